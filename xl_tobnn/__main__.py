@@ -1,0 +1,4 @@
+from xl_tobnn.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The Python API: labelled data, options, models and results."""

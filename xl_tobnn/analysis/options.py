@@ -1,0 +1,171 @@
+"""The one option parser. A function's options are a dataclass whose fields declare kind, default and help."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Self
+
+from xl_tobnn.analysis.cells import is_empty
+from xl_tobnn.analysis.names import with_suggestion
+from xl_tobnn.analysis.option_values import YES_NO, Kind, choice, word
+from xl_tobnn.errors import CellError, OptionError, speaking
+from xl_tobnn.text import Lang, Text, listed, shortened
+
+Pairs = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Declared:
+    default: Any
+    kind: Kind
+    help: Text
+
+
+def option(default: Any, kind: Kind, help: Text) -> Any:
+    return field(default=default, metadata={"declared": Declared(default, kind, help)})
+
+
+def _read_pad(value: object) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,7})(?:\.0)?(?:[x×*](\d{1,4}))?", word(value))
+    if not match:
+        raise ValueError(value)
+    return int(match[1]), int(match[2] or 0)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options that every function takes."""
+
+    headers: bool | None = option(
+        None,
+        YES_NO,
+        Text("Whether the first row holds names. Detected if not set.", "首行是否为表头。不设置则自动判断。"),
+    )
+    lang: Lang | None = option(
+        None,
+        choice("en", "zh", aliases={"cn": "zh", "zh-cn": "zh", "中文": "zh", "english": "en"}),
+        Text(
+            "The language of labels and messages. Follows the headers if not set.",
+            "标签和提示的语言。不设置则跟随表头。",
+        ),
+    )
+    errors: str = option(
+        "value",
+        choice("value", "explain"),
+        Text(
+            "explain shows a failure's reason in place of its error value.",
+            "explain 表示显示失败原因而不是错误值。",
+        ),
+    )
+    pad: tuple[int, int] | None = option(
+        None,
+        Kind(_read_pad, Text("rows, or rows x columns, such as 300x4", "行数或“行数x列数”，如 300x4")),
+        Text(
+            "Fills a formula's result with empty text up to this size, for fixed arrays.",
+            "用空文本把公式结果补足到此大小，用于固定数组。",
+        ),
+    )
+    # The keys that the user set, as opposed to defaults.
+    given: frozenset[str] = frozenset()
+
+    @classmethod
+    @cache
+    def declared(cls) -> dict[str, Declared]:
+        return {f.name: f.metadata["declared"] for f in fields(cls) if f.metadata}
+
+    @classmethod
+    def parse(cls, given: Any = None) -> Self:
+        """Reads "a=1; b=2", a two-column range or keywords, among which `options` may be any of these."""
+        if isinstance(given, Mapping) and len(given) == 1 and isinstance(given.get("options"), cls):
+            given = given["options"]
+        if isinstance(given, cls):
+            return given
+        pairs = option_pairs(given)
+        values: dict[str, Any] = {}
+        with speaking("zh" if ("lang", "zh") in [(key, word(value)) for key, value in pairs] else None):
+            for key, typed in pairs:
+                value = cls._read(key, typed)
+                if key in values and cls.declared()[key].kind.accumulates:
+                    value = values[key] + value
+                elif values.get(key, value) != value:
+                    raise OptionError(
+                        Text(
+                            "The option {key} is given twice. Keep one.",
+                            "选项 {key} 出现了两次，请只保留一个。",
+                            key=key,
+                        )
+                    )
+                values[key] = value
+            return cls(**values, given=frozenset(values))
+
+    @classmethod
+    def _read(cls, key: str, typed: object) -> Any:
+        declared = cls.declared()
+        if key not in declared:
+            unknown = Text(
+                'There is no option "{key}" here.', "此处没有选项“{key}”。", key=shortened(key, 40)
+            )
+            known = Text("The options are: {keys}.", "可用的选项有：{keys}。", keys=listed(declared))
+            raise OptionError(with_suggestion(unknown, key, list(declared)) + known)
+        try:
+            if isinstance(typed, CellError):
+                raise ValueError(typed)
+            return declared[key].kind.read(typed)
+        except ValueError:
+            raise OptionError(
+                Text(
+                    'The option {key} must be {expected}, not "{found}".',
+                    "选项 {key} 应为 {expected}，而不是“{found}”。",
+                    key=key,
+                    expected=declared[key].kind.expects,
+                    found=shortened(str(typed), 60),
+                )
+            ) from None
+
+
+def option_pairs(given: Any) -> Pairs:
+    """Keys and values as typed. A key with nothing beside it in a range, or None in Python, is not set."""
+    if is_empty(given):
+        return []
+    if isinstance(given, Options):
+        return [(key, getattr(given, key)) for key in sorted(given.given)]
+    if isinstance(given, str):
+        return [_split(part) for part in re.split(r"[;；\n]", given) if part.strip()]
+    if isinstance(given, Mapping):
+        keywords = [(_key(k), v) for k, v in given.items() if k != "options" and v is not None]
+        overridden = {key for key, _ in keywords}
+        return [pair for pair in option_pairs(given.get("options")) if pair[0] not in overridden] + keywords
+    if not isinstance(given, list | tuple):
+        raise _not_options(given)
+    pairs: Pairs = []
+    for row in given:
+        cells = list(row) if isinstance(row, list | tuple) else [row]
+        if all(is_empty(cell) or (isinstance(cell, str) and re.search("[=＝]", cell)) for cell in cells):
+            pairs += [pair for cell in cells for pair in option_pairs(cell)]
+        elif len(cells) != 2 or not isinstance(cells[0], str):
+            raise _not_options(next(cell for cell in cells if not is_empty(cell)))
+        elif not is_empty(cells[1]):
+            pairs.append((_key(cells[0]), cells[1]))
+    return pairs
+
+
+def _key(typed: object) -> str:
+    return re.sub(r"[\s-]+", "_", " ".join(map(word, str(typed).split())))
+
+
+def _split(part: str) -> tuple[str, str]:
+    key, *value = re.split("[=＝]", part, maxsplit=1)
+    if not value:
+        raise _not_options(part.strip())
+    return _key(key), value[0].strip()
+
+
+def _not_options(found: object) -> OptionError:
+    return OptionError(
+        Text(
+            'Cannot read the option "{found}". Write options as "hidden=8; seed=1", or as a two-column range.',
+            "无法识别选项“{found}”。请写成“hidden=8; seed=1”的形式，或使用两列的区域。",
+            found=shortened(str(found), 60),
+        )
+    )

@@ -1,0 +1,64 @@
+"""The entry point: gathers the commands and turns failures into one line."""
+
+import io
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from xl_tobnn import __version__, cli
+from xl_tobnn.cli.console import progress_bars, warn, words
+from xl_tobnn.errors import TobError
+from xl_tobnn.text import system_language
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, help=words("Show the version.", "显示版本。")
+        ),
+    ] = False,
+) -> None:
+    """Holds the options that belong to no command."""
+
+
+def build_app() -> typer.Typer:
+    """Each module of this package that has `register(app)` adds its commands."""
+    app = typer.Typer(
+        help=words(
+            "Variable screening and BP neural networks for spreadsheets.",
+            "面向电子表格的变量筛选与 BP 神经网络工具。",
+        ),
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for found in pkgutil.iter_modules(cli.__path__):
+        module = import_module(f"{cli.__name__}.{found.name}")
+        if hasattr(module, "register"):
+            module.register(app)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A cp936 console has no ³, and that must not stop a command.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with progress_bars():
+            build_app()(prog_name="tobnn")
+    except TobError as error:
+        warn(error.text if error.lang is None and system_language() == "zh" else error)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Ribbon buttons as Python commands that return planned writes."""

@@ -1,0 +1,1 @@
+"""Data files and databases in and out, and workbook packages patched."""

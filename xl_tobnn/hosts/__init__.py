@@ -1,0 +1,1 @@
+"""Excel, LibreOffice Calc and batch runs. Hosts only translate values."""

@@ -1,0 +1,36 @@
+"""Limits far above real use, checked before the work starts so that a typo cannot freeze a host."""
+
+from dataclasses import dataclass
+
+from xl_tobnn.errors import LimitError
+from xl_tobnn.text import Text
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: Text
+
+    def check(self, amount: float, advice: Text | None = None) -> None:
+        if amount > self.most:
+            refusal = Text(
+                "Too large: {what} would be {amount:,.0f}, and the limit is {most:,}.",
+                "规模过大：{what}将达到 {amount:,.0f}，上限为 {most:,}。",
+                what=self.what,
+                amount=amount,
+                most=self.most,
+            )
+            raise LimitError(refusal + advice if advice else refusal)
+
+
+CELLS = Limit(20_000_000, Text("the cells in one range, table or result", "单个区域、表格或结果的单元格数"))
+COLUMNS = Limit(1_000, Text("the columns analysed together", "同时分析的列数"))
+UNZIPPED_BYTES = Limit(1_000_000_000, Text("a file's unzipped bytes", "文件解压后的字节数"))
+MODEL_BYTES = Limit(100_000_000, Text("a model's bytes", "模型的字节数"))
+FORMULA_NESTING = Limit(100, Text("a formula's nesting depth", "公式的嵌套层数"))
+WEIGHTS = Limit(50_000, Text("a network's weights", "网络的权值个数"))
+JACOBIAN_WEIGHTS = Limit(3_000, Text("the weights for trainlm or trainbr", "trainlm 或 trainbr 的权值个数"))
+EPOCH_ROWS = Limit(1_000_000_000, Text("epochs × rows, over all fits", "各次拟合的训练次数 × 行数之和"))
+EPOCHS = Limit(20_000_000, Text("the epochs, over all fits", "各次拟合的训练次数之和"))
+OPERATIONS = Limit(5 * 10**12, Text("the multiplications in training", "训练所需的乘法次数"))
+FITS = Limit(5_000, Text("the models fitted in one call", "一次调用拟合的模型个数"))

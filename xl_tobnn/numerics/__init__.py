@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: networks, trainers, ranks, grey grades and regression."""

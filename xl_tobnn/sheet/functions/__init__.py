@@ -1,0 +1,1 @@
+"""The TOB_ functions. The registry imports every module in this package."""

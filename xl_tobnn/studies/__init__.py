@@ -1,0 +1,1 @@
+"""Workbooks that we write: study templates, reports and the formula export."""
