@@ -1,0 +1,1 @@
+"""Calculates workbooks without a spreadsheet program."""
