@@ -1,0 +1,137 @@
+"""Native, editable charts in one style. Series point at cells, through references from `Page.ref`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from xl_tobnn.studies.page import ACCENT, INK, MUTED, ROW_PIXELS, Book, Page
+from xl_tobnn.text import Text, say
+
+# Distinct in greyscale print and to colour-blind readers.
+COLOURS = (ACCENT, "#E08E2B", "#4E9F8A", "#9AA5B1", "#8E5A9B", "#C8553D", "#7FB2DC", "#6B6B2E")
+_MARKERS = ("circle", "square", "triangle", "diamond")
+WIDTH, HEIGHT = 460, 12 * ROW_PIXELS
+
+Words = Text | str | None
+
+
+@dataclass(frozen=True)
+class Series:
+    """`x` holds a bar chart's labels. `draw` is for scatter and line charts; `colour` indexes COLOURS."""
+
+    x: str
+    y: str
+    name: Words = None
+    draw: Literal["points", "line", "both", "dashed"] | None = None
+    colour: int | None = None
+
+
+def bar(
+    book: Book,
+    series: Sequence[Series],
+    title: Words = None,
+    value_title: Words = None,
+    *,
+    upright: bool = False,
+    number_format: str = "General",
+) -> Any:
+    """Bars, lying down with the first label on top so that long names fit, or `upright`."""
+    chart = _chart(book, {"type": "column" if upright else "bar"}, series, title)
+    for i, one in enumerate(series):
+        chart.add_series(_series(book, one) | {"fill": {"color": _colour(one, i)}, "gap": 60})
+    labels = _axis(book, None) | {"reverse": not upright, "label_position": "low", "interval_unit": 1}
+    values = _axis(book, value_title, grid=True) | {"num_format": number_format}
+    if not upright:
+        labels["crossing"] = "max"  # keeps the value axis at the bottom of the reversed labels
+    chart.set_x_axis(labels if upright else values)
+    chart.set_y_axis(values if upright else labels)
+    return chart
+
+
+def scatter(
+    book: Book,
+    series: Sequence[Series],
+    title: Words = None,
+    x_title: Words = None,
+    y_title: Words = None,
+    *,
+    log: bool = False,
+    draw: str = "points",
+) -> Any:
+    """Points against a numeric x. Pad the cells with #N/A: one empty text turns x into 1, 2, 3, …."""
+    chart = _chart(book, {"type": "scatter"}, series, title)
+    for i, one in enumerate(series):
+        colour, how = _colour(one, i), one.draw or draw
+        stroke = {"color": colour, "width": 1.0, "dash_type": "dash"} if how == "dashed" else None
+        marker = {"type": _MARKERS[i % 4], "size": 6, "fill": {"color": colour}, "border": {"color": colour}}
+        look = {
+            "line": {"none": True} if how == "points" else stroke or {"color": colour, "width": 1.75},
+            "marker": marker if how in ("points", "both") else {"type": "none"},
+        }
+        chart.add_series(_series(book, one) | look)
+    edge = {"crossing": "min", "num_format": "General"}
+    chart.set_x_axis(_axis(book, x_title) | edge)
+    chart.set_y_axis(_axis(book, y_title, grid=True) | edge | ({"log_base": 10} if log else {}))
+    return chart
+
+
+def line(
+    book: Book,
+    series: Sequence[Series],
+    title: Words = None,
+    x_title: Words = None,
+    y_title: Words = None,
+    *,
+    log: bool = False,
+) -> Any:
+    """Lines against a numeric x."""
+    return scatter(book, series, title, x_title, y_title, log=log, draw="line")
+
+
+def place(page: Page, chart: Any, row: int, column: int = 0, *, across: int = 0, **size: int) -> int:
+    """Puts a chart `across` pixels right of a cell; `size` is width and height. Returns the row below."""
+    size = {"width": WIDTH, "height": HEIGHT} | size
+    chart.set_size(size)
+    page.raw.insert_chart(row, column, chart, {"x_offset": across, "object_position": 2})
+    return row + -(-size["height"] // ROW_PIXELS)
+
+
+def _colour(series: Series, position: int) -> str:
+    return COLOURS[(position if series.colour is None else series.colour) % len(COLOURS)]
+
+
+def _font(book: Book, size: float, colour: str = INK, bold: bool = False) -> dict[str, Any]:
+    return {"name": book.font, "size": size, "color": colour, "bold": bold}
+
+
+def _literal(book: Book, words: Words) -> str:
+    # XlsxWriter takes a name such as "=Sheet1!A1" for a reference; an invisible mark keeps it text.
+    text = say(words, book.lang)
+    return "\u200b" + text.replace("!", "！") if text.startswith("=") or "!" in text else text
+
+
+def _chart(book: Book, kind: dict[str, str], series: Sequence[Series], title: Words) -> Any:
+    chart = book.raw.add_chart(kind)
+    heading = {"name": _literal(book, title), "name_font": _font(book, 10.5, bold=True)}
+    chart.set_title(heading if title else {"none": True})
+    unnamed = [i for i, one in enumerate(series) if one.name is None]
+    legend = {"position": "bottom", "font": _font(book, 9), "delete_series": unnamed}
+    chart.set_legend(legend if len(series) - len(unnamed) > 1 else {"none": True})
+    chart.set_chartarea({"border": {"color": "#D9DEE4"}})
+    chart.show_hidden_data()
+    chart.show_na_as_empty_cell()
+    return chart
+
+
+def _series(book: Book, series: Series) -> dict[str, Any]:
+    named = {} if series.name is None else {"name": _literal(book, series.name)}
+    return {"categories": f"={series.x}", "values": f"={series.y}"} | named
+
+
+def _axis(book: Book, title: Words, grid: bool = False) -> dict[str, Any]:
+    named = {"name": _literal(book, title), "name_font": _font(book, 9)} if title else {}
+    return named | {
+        "num_font": _font(book, 9),
+        "line": {"color": MUTED},
+        "major_gridlines": {"visible": grid, "line": {"color": "#E8EBEF"}},
+    }
