@@ -1,0 +1,33 @@
+"""Inputs × outputs results, labelled only where labels came in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xl_tobnn import terms
+from xl_tobnn.analysis.cells import Rows
+from xl_tobnn.text import Text
+
+
+def matrix_rows(
+    cells: Any,
+    input_names: Sequence[object],
+    output_names: Sequence[object],
+    labelled: bool,
+    corner: Text = terms.INPUT,
+) -> Rows:
+    """`cells`, an array or rows of (inputs, outputs), under a header row and beside names if `labelled`."""
+    rows: Rows = cells.tolist() if isinstance(cells, np.ndarray) else [list(row) for row in cells]
+    if not labelled:
+        return rows
+    return [[corner, *output_names], *([name, *row] for name, row in zip(input_names, rows, strict=True))]
+
+
+def matrix_frame(values: Any, input_names: Sequence[str], output_names: Sequence[str], labelled: bool) -> Any:
+    """A DataFrame with the inputs as its index if `labelled`, else an array."""
+    if not labelled:
+        return np.asarray(values)
+    import pandas as pd
+
+    return pd.DataFrame(values, index=list(input_names), columns=list(output_names))

@@ -1,0 +1,134 @@
+"""Columns that other columns determine, exactly or to within their rounding.
+
+Protein calculated from nitrogen and alkaloids, then rounded, differs from their combination by rounding
+error alone. A statistic that rests on that difference is noise, though the arithmetic goes through.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xl_tobnn.numerics.arrays import Floats, Ints, Mask
+from xl_tobnn.numerics.regression import unit_columns
+
+# A column's tolerance is 1 − R² on the others. This is the least that SPSS accepts by default.
+LEAST_TOLERANCE = 1e-4
+# The tolerance that floating point leaves of an exact relation.
+EXACT = 1e-18
+# Above this tolerance a column is its own, however coarsely it was recorded.
+_CLEARLY_INDEPENDENT = 0.02
+# A residual variance within this multiple of the rounding variance is put down to rounding.
+_ROUNDING_MARGIN = 3
+
+
+def rounding_steps(columns: Floats) -> Floats:
+    """0.01 for a column recorded to two decimals, and so on to six. Whole numbers count as exact: 0."""
+    steps = np.zeros(columns.shape[1])
+    sample = columns[:: max(1, len(columns) // 500)]
+    for decimals in range(6, -1, -1):
+        shifted = sample * 10.0**decimals
+        on_grid = (np.abs(shifted - np.rint(shifted)) <= 1e-13 * np.abs(shifted)).all(axis=0)
+        steps[on_grid] = 10.0**-decimals if decimals else 0.0
+    return steps
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Standardised columns regressed on a basis of other columns."""
+
+    basis: Ints
+    inverse: Floats  # (basis, basis): its product with its transpose is the inverse correlation matrix
+    weights: Floats  # (basis, columns)
+    residuals: Floats  # (any, columns): they have the cross products of the real residuals
+
+    @cached_property
+    def tolerance(self) -> Floats:
+        return np.asarray(np.sum(self.residuals**2, axis=0))
+
+    @cached_property
+    def vif(self) -> Floats:
+        return np.asarray(np.sum(self.inverse**2, axis=1))
+
+    @cached_property
+    def contributions(self) -> Floats:
+        """(basis, columns): how far each tolerance would rise without that one basis column."""
+        return self.weights**2 / self.vif[:, None]
+
+
+class Columns:
+    """Complete columns (rows, columns), reduced once to a triangle on which any regression is cheap."""
+
+    def __init__(self, columns: Floats) -> None:
+        self._raw = columns
+        self.rows = len(columns)
+        unit, _, self._length = unit_columns(columns)
+        self._triangle = np.linalg.qr(unit, mode="r")
+        self.varying: Mask = np.asarray(self._triangle.any(axis=0))
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """Each standardised column's rounding variance, step² / 12."""
+        return (rounding_steps(self._raw) / self._length) ** 2 / 12
+
+    def fit(self, basis: Ints, columns: Ints) -> Fit:
+        q, r = np.linalg.qr(self._triangle[:, basis])
+        inverse, targets = np.linalg.inv(r), self._triangle[:, columns]
+        along = q.T @ targets
+        return Fit(basis, inverse, inverse @ along, targets - q @ along)
+
+    def negligible(self, tolerance: Floats, rounding: Floats, predictors: int, least: float) -> Mask:
+        """Whether a tolerance is below `least`, or no more than a variance of `rounding` explains."""
+        explained = _ROUNDING_MARGIN * rounding * (self.rows - 1 - predictors)
+        return tolerance < np.maximum(least, np.minimum(explained, _CLEARLY_INDEPENDENT))
+
+    def determined(self, fit: Fit, columns: Ints, least: float) -> dict[int, list[int]]:
+        """Those of the fitted `columns` that the basis determines, each with the columns that do it."""
+        if not (fit.tolerance < _CLEARLY_INDEPENDENT).any() or not len(fit.basis):
+            return {}
+        rounding = self.rounding[columns] + self.rounding[fit.basis] @ fit.weights**2
+        found = self.negligible(fit.tolerance, rounding, len(fit.basis), least) & self.varying[columns]
+        return {int(columns[i]): self.sources(fit, i, rounding[i]) for i in np.flatnonzero(found).tolist()}
+
+    def sources(self, fit: Fit, position: int, rounding: float) -> list[int]:
+        """The basis columns whose part in one fitted column is far beyond chance and rounding."""
+        df = max(1, self.rows - 1 - len(fit.basis))
+        part = fit.contributions[:, position]
+        by_chance = max(fit.tolerance[position] * max(4, 100 / df), _ROUNDING_MARGIN * rounding * df, EXACT)
+        sources: list[int] = fit.basis[part >= min(by_chance, part.max())].tolist()
+        return sources
+
+    def independent(self, columns: Ints, least: float) -> tuple[Ints, dict[int, list[int]]]:
+        """A basis for `columns`, earlier ones first, and each determined column with its sources."""
+        basis = columns[self.varying[columns]]
+        found: dict[int, list[int]] = {}
+        position = 0
+        # A triangle's diagonal holds each column's tolerance on those before it, so most need no fit.
+        diagonal = np.linalg.qr(self._triangle[:, basis], mode="r").diagonal()
+        while position < len(basis):
+            column = basis[position : position + 1]
+            suspect = position >= len(diagonal) or diagonal[position] ** 2 < _CLEARLY_INDEPENDENT
+            if suspect and (new := self.determined(self.fit(basis[:position], column), column, least)):
+                found |= new
+                basis = np.delete(basis, position)
+                diagonal = np.linalg.qr(self._triangle[:, basis], mode="r").diagonal()
+            else:
+                position += 1
+        return basis, found
+
+    def entangled(self, columns: Ints, least: float) -> tuple[Ints, dict[int, list[int]]]:
+        """A basis for `columns`, and every column that the others determine, with the rest of its relation."""
+        basis, found = self.independent(columns, least)
+        inverse = self.fit(basis, basis[:0]).inverse
+        precision = inverse @ inverse.T
+        tolerance = 1 / precision.diagonal()
+        if (tolerance < _CLEARLY_INDEPENDENT).any():
+            # Columns can pass in turn, on those before them, yet fail on all the others.
+            rounding = precision**2 @ self.rounding[basis] * tolerance**2
+            for i in np.flatnonzero(self.negligible(tolerance, rounding, len(basis) - 1, least)):
+                column = basis[i : i + 1]
+                found |= self.determined(self.fit(np.delete(basis, i), column), column, least)
+        for column_number, sources in list(found.items()):
+            for source in sources:
+                found.setdefault(source, sorted({column_number, *sources} - {source}))
+        return basis, found
