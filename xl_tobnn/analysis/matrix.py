@@ -31,3 +31,12 @@ def matrix_frame(values: Any, input_names: Sequence[str], output_names: Sequence
     import pandas as pd
 
     return pd.DataFrame(values, index=list(input_names), columns=list(output_names))
+
+
+def per_output(values: Any, output_names: Sequence[str], labelled: bool) -> Any:
+    """One value for each output: a Series if `labelled`, else an array."""
+    if not labelled:
+        return np.asarray(values)
+    import pandas as pd
+
+    return pd.Series(values, index=list(output_names))

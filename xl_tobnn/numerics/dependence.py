@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
-from xl_tobnn.numerics.regression import unit_columns
+from xl_tobnn.numerics.regression import unit_columns, upper_triangle
 
 # A column's tolerance is 1 − R² on the others. This is the least that SPSS accepts by default.
 LEAST_TOLERANCE = 1e-4
@@ -63,7 +63,7 @@ class Columns:
         self._raw = columns
         self.rows = len(columns)
         unit, _, self._length = unit_columns(columns)
-        self._triangle = np.linalg.qr(unit, mode="r")
+        self._triangle = upper_triangle(unit)
         self.varying: Mask = np.asarray(self._triangle.any(axis=0))
 
     @cached_property
@@ -88,13 +88,14 @@ class Columns:
             return {}
         rounding = self.rounding[columns] + self.rounding[fit.basis] @ fit.weights**2
         found = self.negligible(fit.tolerance, rounding, len(fit.basis), least) & self.varying[columns]
-        return {int(columns[i]): self.sources(fit, i, rounding[i]) for i in np.flatnonzero(found).tolist()}
+        return {int(columns[i]): self.sources(fit, i) for i in np.flatnonzero(found).tolist()}
 
-    def sources(self, fit: Fit, position: int, rounding: float) -> list[int]:
-        """The basis columns whose part in one fitted column is far beyond chance and rounding."""
-        df = max(1, self.rows - 1 - len(fit.basis))
+    def sources(self, fit: Fit, position: int) -> list[int]:
+        """The basis columns without which one fitted column's residual would at least double."""
         part = fit.contributions[:, position]
-        by_chance = max(fit.tolerance[position] * max(4, 100 / df), _ROUNDING_MARGIN * rounding * df, EXACT)
+        # With few rows chance can double it, so the rise must also be rarer than 1 in 1,000.
+        rise = max(1, 1000 ** (2 / max(1, self.rows - 1 - len(fit.basis))) - 1)
+        by_chance = max(fit.tolerance[position] * rise, EXACT)
         sources: list[int] = fit.basis[part >= min(by_chance, part.max())].tolist()
         return sources
 
@@ -104,20 +105,20 @@ class Columns:
         found: dict[int, list[int]] = {}
         position = 0
         # A triangle's diagonal holds each column's tolerance on those before it, so most need no fit.
-        diagonal = np.linalg.qr(self._triangle[:, basis], mode="r").diagonal()
+        diagonal = upper_triangle(self._triangle[:, basis]).diagonal()
         while position < len(basis):
             column = basis[position : position + 1]
             suspect = position >= len(diagonal) or diagonal[position] ** 2 < _CLEARLY_INDEPENDENT
             if suspect and (new := self.determined(self.fit(basis[:position], column), column, least)):
                 found |= new
                 basis = np.delete(basis, position)
-                diagonal = np.linalg.qr(self._triangle[:, basis], mode="r").diagonal()
+                diagonal = upper_triangle(self._triangle[:, basis]).diagonal()
             else:
                 position += 1
         return basis, found
 
     def entangled(self, columns: Ints, least: float) -> tuple[Ints, dict[int, list[int]]]:
-        """A basis for `columns`, and every column that the others determine, with the rest of its relation."""
+        """A basis for `columns`, and each column that others determine, with the rest of its relation."""
         basis, found = self.independent(columns, least)
         inverse = self.fit(basis, basis[:0]).inverse
         precision = inverse @ inverse.T

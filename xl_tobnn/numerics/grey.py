@@ -8,7 +8,6 @@ from xl_tobnn.numerics.ranks import blocks
 from xl_tobnn.numerics.regression import unit_columns
 from xl_tobnn.text import Text
 
-SCALINGS = ("zscore", "mean", "first", "range", "none")
 _SHUFFLING = Text("Shuffling rows", "随机打乱数据")
 
 
@@ -27,11 +26,11 @@ def scaled_series(columns: Floats, scaling: str) -> Floats:
     else:
         divisor = series.mean(axis=1) if scaling == "mean" else series[:, 0]
         divisor = divisor * (np.abs(divisor) > 1e-13 * np.abs(series).max(axis=1))
-    return series / np.where(divisor == 0, np.nan, divisor)[:, None]
+    return np.asarray(series / np.where(divisor == 0, np.nan, divisor)[:, None])
 
 
 def grade_matrix(x: Floats, y: Floats, scaling: str = "zscore", rho: float = 0.5) -> Floats:
-    """(inputs, outputs): the mean over rows of (dmin + ρ·dmax) / (d + ρ·dmax), with d = |scaled x − scaled y|.
+    """(inputs, outputs): the mean over rows of (dmin + ρ·dmax) / (d + ρ·dmax), d = |scaled x − scaled y|.
 
     dmin and dmax run over all inputs and rows, separately for each output. A column that cannot be
     scaled gets NaN and takes no part in them.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xl_tobnn.numerics.arrays import Floats, Ints
+from xl_tobnn.numerics.arrays import Floats, Ints, varies
 from xl_tobnn.numerics.dependence import EXACT, LEAST_TOLERANCE, Columns
 from xl_tobnn.numerics.ranks import centred_ranks
 
@@ -36,7 +36,10 @@ def partials(x: Floats, y: Floats, controls: Floats | None = None, *, ranked: bo
     controls determine, adds nothing, so it is left out and costs no degree of freedom.
     """
     r = np.full((x.shape[1], y.shape[1]), np.nan)
-    df = len(x) - 2 - (x.shape[1] - 1 if controls is None else controls.shape[1])
+    held = x if controls is None else controls
+    df = len(x) - 2 - max(0, held.shape[1] - (controls is None))
+    if df < 1 < len(x):
+        df = len(x) - 2 - max(0, int(varies(held).sum()) - (controls is None))
     if df < 1:
         return Partials(r, df, {})
     raw = np.concatenate([x.T, y.T] if controls is None else [x.T, y.T, controls.T]).T
@@ -66,7 +69,7 @@ def _given_each_other(columns: Columns, inputs: Ints, outputs: Ints, least: floa
     r[basis] = np.sign(fit.weights) * np.sqrt(fit.contributions / np.where(spent, np.nan, left))
     r[list(relations)] = np.nan
     for i in np.flatnonzero(spent.any(axis=0) & columns.varying[outputs]).tolist():
-        relations[int(outputs[i])] = columns.sources(fit, i, columns.rounding[outputs[i]])
+        relations[int(outputs[i])] = columns.sources(fit, i)
     return Partials(r, columns.rows - 1 - max(1, len(basis)), relations)
 
 
@@ -80,6 +83,6 @@ def _given_controls(columns: Columns, inputs: Ints, outputs: Ints, controls: Int
     )
     squares[list(relations)] = np.nan
     for i in np.flatnonzero(spent & columns.varying[outputs]).tolist():
-        relations[int(outputs[i])] = columns.sources(b, i, columns.rounding[outputs[i]])
+        relations[int(outputs[i])] = columns.sources(b, i)
     r = np.clip(a.residuals.T @ b.residuals / np.sqrt(squares), -1, 1)
     return Partials(r, columns.rows - 2 - len(basis), relations)

@@ -23,6 +23,11 @@ def unit_columns(columns: Floats) -> tuple[Floats, Floats, Floats]:
     return unit, mean, peak * length
 
 
+def upper_triangle(columns: Floats) -> Floats:
+    """R of columns = QR. It has the columns' cross products, in no more rows than there are columns."""
+    return np.asarray(np.linalg.qr(columns, mode="r"))
+
+
 def least_squares(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Weights (inputs, outputs) and intercept (outputs,) that minimise ‖y − x·weights − intercept‖².
 
@@ -42,7 +47,7 @@ def least_squares(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Regression:
-    """One output on independent inputs. `coefficients` and `errors` are (1 + inputs,), the intercept first."""
+    """One output on independent inputs. `coefficients` and `errors` are (1 + inputs,), intercept first."""
 
     coefficients: Floats
     errors: Floats
@@ -60,7 +65,7 @@ def regress(x: Floats, y: Floats) -> Regression:
     """
     rows, inputs = x.shape
     unit, mean, length = unit_columns(np.column_stack([x, y]))
-    triangle = np.linalg.qr(unit, mode="r")
+    triangle = upper_triangle(unit)
     inverse = np.linalg.inv(triangle[:inputs, :inputs])
     beta = inverse @ triangle[:inputs, inputs]
     slopes = beta * length[-1] / length[:-1]

@@ -32,7 +32,7 @@ def least_rank_p(n: ArrayLike) -> Floats:
 def correlation_interval(
     r: ArrayLike, df: ArrayLike, level: float, *, ranked: bool = False
 ) -> tuple[Floats, Floats]:
-    """tanh(atanh r ± z·se), with se² = 1 / (df − 1) (Fisher), times 1 + r²/2 for ranks (Bonett and Wright)."""
+    """tanh(atanh r ± z·se), se² = 1 / (df − 1) (Fisher), times 1 + r²/2 for ranks (Bonett and Wright)."""
     variance = (1 + ranked * np.square(r) / 2) / np.where(np.greater(df, 1), np.subtract(df, 1), np.nan)
     reach = -NormalDist().inv_cdf((1 - level) / 2) * np.sqrt(variance)
     with np.errstate(divide="ignore"):
