@@ -1,9 +1,9 @@
 """When two column names mean the same column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from xl_tobnn.analysis.cells import plain
 from xl_tobnn.errors import DataError
@@ -21,25 +21,55 @@ def tidy(name: object) -> str:
 
 @lru_cache(maxsize=4096)
 def name_and_unit(name: str) -> tuple[str, str]:
-    """The comparable name and unit: case, spacing, bracket width and Traditional forms removed."""
+    """The comparable name and unit: case, spacing and bracket width removed."""
     key = "".join(plain(name).casefold().translate(_BRACKETS).split())
-    if not key.isascii():
-        key = simplified(key)
     if match := _UNIT.fullmatch(key):
         return match[1], match[2] or match[3] or match[4]
     return key, ""
 
 
+@cache
+def _to_simplified() -> Callable[[str], str]:
+    # OpenCC's pure Python build opens its dictionaries through Python, so any install folder works.
+    from opencc import OpenCC
+
+    return OpenCC("t2s").convert
+
+
+@lru_cache(maxsize=4096)
 def simplified(name: str) -> str:
-    return name
+    """The name in Simplified Chinese characters."""
+    # OpenCC leaves 堿, the older Traditional form of 碱 that Word's converter writes.
+    return name if name.isascii() else _to_simplified()("".join(name.split())).replace("堿", "碱")
 
 
-def find(wanted: str, names: Sequence[str]) -> int | None:
-    """The position of `wanted` among `names`. A unit may be on one side only; two units must agree."""
+def _matches(wanted: str, names: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The columns of that name, and those among them whose unit fits best."""
     name, unit = name_and_unit(wanted)
     alike = [i for i, other in enumerate(names) if name_and_unit(other)[0] == name]
     exact = [i for i in alike if name_and_unit(names[i])[1] == unit]
-    fitting = exact or [i for i in alike if not unit or not name_and_unit(names[i])[1]]
+    return alike, exact or [i for i in alike if not unit or not name_and_unit(names[i])[1]]
+
+
+def _all_matches(wanted: str, names: Sequence[str]) -> tuple[list[int], list[int]]:
+    alike, fitting = _matches(wanted, names)
+    if fitting or wanted.isascii():
+        return alike, fitting
+    # Tried last, because the dictionaries are slow to load.
+    return _matches(simplified(wanted), [simplified(name) for name in names])
+
+
+def is_among(wanted: str, names: Sequence[str]) -> bool:
+    """Whether any column has that name, whatever its unit."""
+    return bool(_all_matches(wanted, names)[0])
+
+
+def find(wanted: str, names: Sequence[str]) -> int | None:
+    """The position of `wanted` among `names`. A unit may be on one side only; two units must agree.
+
+    Traditional and Simplified Chinese spellings are one name.
+    """
+    alike, fitting = _all_matches(wanted, names)
     if len(fitting) > 1:
         raise DataError(
             Text(

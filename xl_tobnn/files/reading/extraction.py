@@ -1,0 +1,180 @@
+"""A table found on a sheet, cut down to its samples, with a note on everything left out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xl_tobnn.analysis.names import is_among, tidy
+from xl_tobnn.analysis.table import Table
+from xl_tobnn.errors import DataError
+from xl_tobnn.files.reading.grid import Grid, Kind, column_letters
+from xl_tobnn.files.reading.layout import Block
+from xl_tobnn.files.reading.number_forms import convert_numbers
+from xl_tobnn.files.reading.samples import summary_rows
+from xl_tobnn.numerics.arrays import Ints
+from xl_tobnn.text import Text, listed, shortened
+
+_REMARKS = re.compile(r"[备備附]\s*[注註]|[说說]明|remark|note|comment", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file's table, and notes on what was left out or filled in."""
+
+    table: Table
+    notes: list[Text]
+
+
+def some(items: Iterable[object], most: int = 8) -> Text:
+    items = list(items)
+    return listed(items if len(items) <= most else [*items[:most], "…"])
+
+
+def extract(block: Block, source: str, labels: Sequence[str], decimal: str | None) -> DataFile:
+    """`labels` names columns that are known to hold groups."""
+    grid = block.grid
+    rows, notes = _sample_rows(block)
+    columns = _table_columns(block, rows)
+    names = tuple(block.names[c - block.columns.start] for c in columns) if block.header else None
+    place = np.ix_(rows, columns)
+    table, typed, kinds = (
+        Table(grid.cells[place], names, source, rows + 1),
+        grid.typed[place],
+        grid.kinds[place],
+    )
+    notes = _surroundings(block, columns) + notes + _short_lines(grid, block, rows, source)
+    merged = _fill_merged(grid, rows, columns, (table.cells, typed, kinds))
+    notes += convert_numbers(table, typed, kinds, decimal)
+    notes += _fill_group_labels(table, kinds, labels, merged)
+    return DataFile(table, notes)
+
+
+def _quoted(row: int, cell: object) -> Text:
+    if cell == "":
+        return Text("row {row}", "第 {row} 行", row=row + 1)
+    return Text('row {row} "{text}"', "第 {row} 行“{text}”", row=row + 1, text=shortened(tidy(cell), 24))
+
+
+def _sample_rows(block: Block) -> tuple[Ints, list[Text]]:
+    grid, pane = block.grid, slice(block.columns.start, block.columns.stop)
+    kinds = grid.kinds[block.rows.start : block.rows.stop, pane]
+    rows = np.flatnonzero(kinds.any(axis=1))
+    valueless = rows[~block.values[rows].any(axis=1)]
+    rows = rows + block.rows.start
+    dropped = summary_rows(grid, rows, block.columns)
+    notes = []
+    if dropped:
+        which = some(_quoted(row, label) for row, label in dropped.items())
+        notes.append(Text("Left out as totals or statistics: {r}.", "已略去合计或统计行：{r}。", r=which))
+    headings = {}
+    numeric = 2 * block.values.sum(axis=0) > (kinds > Kind.MARK).sum(axis=0)
+    for row in valueless.tolist():
+        cells = grid.cells[block.rows.start + row, pane]
+        is_section = (
+            np.count_nonzero(kinds[row]) == 1
+            and kinds[row, 0] == Kind.TEXT
+            and numeric[0]
+            and numeric.sum() > 2
+        )
+        if is_section or any((cells == grid.cells[above, pane]).all() for above in block.header):
+            headings[block.rows.start + row] = cells[np.argmax(kinds[row] > Kind.EMPTY)]
+    if headings:
+        which = some(_quoted(row, label) for row, label in headings.items())
+        notes.append(Text("Left out as headings: {r}.", "已略去标题行：{r}。", r=which))
+    return rows[~np.isin(rows, [*dropped, *headings])], notes
+
+
+def _table_columns(block: Block, rows: Ints) -> list[int]:
+    """Without spacers, and without unnamed jottings that touch the table."""
+    filled = np.count_nonzero(block.grid.kinds[rows, block.columns.start : block.columns.stop], axis=0)
+    if not block.header:
+        return [column for column, count in zip(block.columns, filled, strict=True) if count]
+    named = zip(block.columns, block.names, filled, strict=True)
+    return [column for column, name, count in named if name or 2 * count > len(rows)]
+
+
+def _surroundings(block: Block, columns: list[int]) -> list[Text]:
+    """Notes on the cells above, below and beside the table."""
+    grid, area = block.grid, block.area
+    filled = grid.kinds > Kind.EMPTY
+    own = filled[:, columns]
+    own[block.header] = own[block.rows.start : block.rows.stop] = False
+    notes = []
+    if len(outside := np.flatnonzero(own.any(axis=1))):
+        which = some(
+            (_quoted(row, grid.cells[row, columns[np.argmax(own[row])]]) for row in outside[:9].tolist()), 5
+        )
+        notes.append(
+            Text("Left out above or below the table: {r}.", "已略去表格上方或下方的内容：{r}。", r=which)
+        )
+    beside = np.setdiff1d(np.flatnonzero(filled[area.top :].any(axis=0)), columns)
+    if len(beside):
+        letters = some(map(column_letters, beside.tolist()))
+        notes.append(
+            Text("Left out beside the table: column {c}.", "已略去表格旁边的内容：{c} 列。", c=letters)
+        )
+    return notes
+
+
+def _short_lines(grid: Grid, block: Block, rows: Ints, source: str) -> list[Text]:
+    if grid.field_counts is None or not len(rows):
+        return []
+    counts = grid.field_counts
+    short = rows[counts[rows] < block.columns.stop]
+    if grid.ends_abruptly and short.tolist() == [len(counts) - 1] and len(rows) > 1:
+        raise DataError(
+            Text(
+                "{source} ends in the middle of row {row}, so it may be cut off. "
+                "Copy it again, or complete that row.",
+                "{source} 在第 {row} 行中途结束，文件可能不完整。请重新复制，或补全该行。",
+                source=source,
+                row=len(counts),
+            )
+        )
+    note = Text(
+        "These rows have fewer fields than the table, so their last columns are read as blank: {r}.",
+        "以下各行的字段少于表格的列数，末尾各列按空白处理：{r}。",
+        r=some((short[:9] + 1).tolist()),
+    )
+    return [note] if len(short) else []
+
+
+def _fill_merged(grid: Grid, rows: Ints, columns: list[int], arrays: Sequence[np.ndarray]) -> set[int]:
+    """Gives a cell merged down several rows to each of them. Returns the columns that have such cells."""
+    merged = set()
+    for area in grid.merged:
+        start, stop = np.searchsorted(rows, [area.top, area.bottom])
+        if area.left in columns and stop - start > 1 and rows[start] == area.top:
+            column = columns.index(area.left)
+            merged.add(column)
+            for array in arrays:
+                array[start + 1 : stop, column] = array[start, column]
+    return merged
+
+
+def _fill_group_labels(
+    table: Table, kinds: np.ndarray, labels: Sequence[str], merged: set[int]
+) -> list[Text]:
+    """A label given only on its group's first row, which is also how a CSV saves merged cells."""
+    if not table.headed or not len(table):
+        return []
+    numeric = np.flatnonzero((kinds == Kind.NUMBER).any(axis=0) | (kinds == Kind.NUMERAL).any(axis=0))
+    filled_in = []
+    for column, name in enumerate(table.names):
+        given = kinds[:, column] > Kind.EMPTY
+        if column in merged or not given[0] or given.mean() > 0.6:
+            continue
+        leads = column not in numeric and column < numeric.max(initial=0) and not _REMARKS.search(name)
+        starts = table.cells[given, column]
+        # A label typed twice in a row shows that the blanks between are not dittos.
+        if (leads or any(is_among(label, [name]) for label in labels)) and (starts[1:] != starts[:-1]).all():
+            table.cells[:, column] = starts[np.cumsum(given) - 1]
+            filled_in.append(name)
+    note = Text(
+        "Blank cells take the label above them in: {names}.",
+        "以下各列的空白单元格沿用上方的标签：{names}。",
+        names=listed(filled_in),
+    )
+    return [note] if filled_in else []

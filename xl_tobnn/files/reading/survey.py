@@ -1,0 +1,115 @@
+"""What calamine does not tell about a zipped workbook, found by a quick pass over its XML.
+
+It allocates a sheet's whole rectangle, so the size must be known first. It reads a formula that was
+never calculated as a blank, and it has no merged cells for .ods.
+"""
+
+import html
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from xl_tobnn.files.package.archive import damaged, not_a_workbook, read_part
+from xl_tobnn.files.reading.grid import Area, column_index
+
+
+@dataclass
+class Survey:
+    # No less than the cells from A1 to the last filled row and column.
+    size: int = 0
+    uncalculated: list[tuple[int, int]] = field(default_factory=list)
+    merged: list[Area] = field(default_factory=list)
+
+
+def part(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Empty when there is no such part."""
+    entries = {entry.filename.replace("\\", "/").lower(): entry for entry in archive.infolist()}
+    return read_part(archive, entries[name.lower()]) if name.lower() in entries else b""
+
+
+def _attribute(tag: bytes, name: bytes) -> str:
+    found = re.search(rb"[\s:]%b\s*=\s*(?:\"([^\"]*)\"|'([^']*)')" % name, tag)
+    return html.unescape((found[1] or found[2] or b"").decode(errors="replace")) if found else ""
+
+
+def _tags(xml: bytes, name: bytes) -> list[bytes]:
+    return re.findall(rb"<(?:\w+:)?%b\s[^<]*" % name, xml)
+
+
+_ADDRESS = rb"""r=["']([A-Z]{1,3})(\d{1,10})["']"""
+_FAR_ADDRESS = re.compile(rb"""r=["'][A-Z](?:[A-Z]{1,2}\d|\d{6})""")
+_FILLED_CELL = re.compile(_ADDRESS + rb"[^<>/]*>\s*<(?!/)")
+_FORMULA_CELL = re.compile(
+    rb"<(?:\w+:)?c(\s[^<>]*)>\s*<(?:\w+:)?f\b([^<>]*?)(?:/>|>[^<]*</[\w:]+>)\s*(<(?:\w+:)?(?:v|is)\b[^<>]*>[^<]*)?"
+)
+
+
+def survey_xlsx(archive: zipfile.ZipFile, sheet: str) -> Survey:
+    book = part(archive, "xl/workbook.xml")
+    if not book:
+        raise not_a_workbook(archive.filename)
+    links = _tags(part(archive, "xl/_rels/workbook.xml.rels"), b"Relationship")
+    targets = {_attribute(link, b"Id"): _attribute(link, b"Target") for link in links}
+    ids = {_attribute(tag, b"name"): _attribute(tag, b"id") for tag in _tags(book, b"sheet")}
+    target = targets.get(ids.get(sheet, ""), "")
+    xml = part(archive, posixpath.normpath(posixpath.join("/xl", target))[1:]) or part(archive, target)
+    if not xml:
+        raise damaged(archive.filename)
+    found = Survey(size=26 * 100_000)
+    if _FAR_ADDRESS.search(xml):
+        letters, rows = zip((b"A", b"1"), *_FILLED_CELL.findall(xml), strict=True)
+        found.size = max(map(int, set(rows))) * (max(column_index(c.decode()) for c in set(letters)) + 1)
+    if b"<f" in xml or b":f" in xml:
+        found.uncalculated = _uncalculated(xml, recalculates=b"fullCalcOnLoad" in book)
+    return found
+
+
+def _uncalculated(xml: bytes, *, recalculates: bool) -> list[tuple[int, int]]:
+    formulas = [(tag, value.partition(b">")[2].strip()) for tag, _, value in _FORMULA_CELL.findall(xml)]
+    # XlsxWriter, and so pandas, stores 0 for every formula and asks Excel to recalculate.
+    placeholders = recalculates and all(value == b"0" for _, value in formulas)
+    tags = [tag for tag, value in formulas if placeholders or not (value or re.search(b"(?i)str[\"']", tag))]
+    addresses = filter(None, (re.search(_ADDRESS, tag) for tag in tags))
+    return [(int(address[2]) - 1, column_index(address[1].decode())) for address in addresses]
+
+
+_ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell([^<>]*)>(<text:p)?")
+
+
+def survey_ods(archive: zipfile.ZipFile) -> dict[str, Survey]:
+    """Every sheet at once, since calamine loads them all on opening."""
+    tables = re.split(rb"<table:table(?=\s)", part(archive, "content.xml"))[1:]
+    return {_attribute(table[: table.find(b"<")], b"name"): _survey_table(table) for table in tables}
+
+
+def _count(tag: bytes, what: bytes) -> int:
+    found = _attribute(tag, b"number-" + what) if what in tag else ""
+    return int(found[:12]) if found.isdecimal() else 1
+
+
+def _survey_table(xml: bytes) -> Survey:
+    found = Survey()
+    row = width = 0
+    for row_xml in re.split(rb"<table:table-row(?=[\s>/])", xml)[1:]:
+        end = row + _count(row_xml[: row_xml.find(b">")], b"rows-repeated")
+        for column, stop, tag, has_text in _ods_cells(row_xml):
+            if b"value-type" in tag or has_text:
+                width = max(width, stop)
+                found.size = end * width
+            elif b"table:formula" in tag:
+                found.uncalculated.append((row, column))
+            if b"-spanned" in tag:
+                down, across = _count(tag, b"rows-spanned"), _count(tag, b"columns-spanned")
+                found.merged.append(Area(row, column, row + down, column + across))
+        row = end
+    return found
+
+
+def _ods_cells(row_xml: bytes) -> Iterator[tuple[int, int, bytes, bytes]]:
+    column = 0
+    for tag, text in _ODS_CELL.findall(row_xml):
+        stop = column + (_count(tag, b"columns-repeated") if b"-repeated" in tag else 1)
+        yield column, stop, tag, text
+        column = stop
