@@ -21,7 +21,8 @@ def test_agrees_with_scipy_on_each_pairs_rows(monkeypatch, method, blank, decima
     rng = np.random.default_rng(decimals)
     data = (2 * rng.normal(size=(40, 8)) + rng.normal(size=(40, 1))).round(decimals)
     data[rng.random(data.shape) < blank] = np.nan
-    x, y = data[:, :5], data[:, :5] if against_itself else data[:, 5:]
+    x = data[:, :5]
+    y = x if against_itself else data[:, 5:]
     before = data.copy()
     found = getattr(tob, method)(x=x, y=y)
     for i, j in np.ndindex(found.r.shape):

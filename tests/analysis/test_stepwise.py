@@ -111,7 +111,7 @@ def test_an_exact_fit_admits_no_input_on_rounding_error(seed):
     assert np.isnan(found.p).all()
 
 
-@pytest.mark.parametrize("decimals", [15, 2])
+@pytest.mark.parametrize("decimals", [15, 2, 1])
 def test_a_calculated_input_is_kept_out_and_named(decimals):
     rng = np.random.default_rng(1)
     nitrogen, alkaloids = rng.normal(2, [0.3, 0.5], (30, 2)).round(2).T

@@ -37,14 +37,16 @@ class Variables:
 
     @classmethod
     def read(cls, options: Options, x: Data, y: Data) -> Self:
-        return cls.of(options, *paired(options, known_y=y, known_x=x))
+        y_table, x_table = paired(options, known_y=y, known_x=x)
+        return cls.of(options, y_table, x_table, same=x is y)
 
     @classmethod
-    def of(cls, options: Options, y: Table, x: Table) -> Self:
+    def of(cls, options: Options, y: Table, x: Table, *, same: bool = False) -> Self:
         lang = language(options, y, x)
         with speaking(lang):
             outputs = y.numbers()
-            return cls(x.numbers(), outputs, x.names, y.names, x.headed or y.headed, lang)
+            inputs = outputs if same else x.numbers()
+        return cls(inputs, outputs, x.names, y.names, x.headed or y.headed, lang)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -17,20 +17,28 @@ LEAST_TOLERANCE = 1e-4
 # The tolerance that floating point leaves of an exact relation.
 EXACT = 1e-18
 # Above this tolerance a column is its own, however coarsely it was recorded.
-_CLEARLY_INDEPENDENT = 0.02
+CLEARLY_INDEPENDENT = 0.02
 # A residual variance within this multiple of the rounding variance is put down to rounding.
 _ROUNDING_MARGIN = 3
 
 
-def rounding_steps(columns: Floats) -> Floats:
-    """0.01 for a column recorded to two decimals, and so on to six. Whole numbers count as exact: 0."""
+def rounding_variances(columns: Floats, length: Floats) -> Floats:
+    """(step / length)² / 12, where step is 0.01 for a column recorded to two decimals, and so on to six.
+
+    Whole numbers, being often counts, codes or set points, are taken as exact.
+    """
     steps = np.zeros(columns.shape[1])
     sample = columns[:: max(1, len(columns) // 500)]
     for decimals in range(6, -1, -1):
         shifted = sample * 10.0**decimals
         on_grid = (np.abs(shifted - np.rint(shifted)) <= 1e-13 * np.abs(shifted)).all(axis=0)
         steps[on_grid] = 10.0**-decimals if decimals else 0.0
-    return steps
+    return (steps / length) ** 2 / 12
+
+
+def within_rounding(tolerance: Floats, rounding: Floats, df: int, least: float) -> Mask:
+    """Whether a tolerance is below `least`, or no more than a variance of `rounding` explains."""
+    return tolerance < np.maximum(least, np.minimum(_ROUNDING_MARGIN * rounding * df, CLEARLY_INDEPENDENT))
 
 
 @dataclass(frozen=True)
@@ -68,8 +76,7 @@ class Columns:
 
     @cached_property
     def rounding(self) -> Floats:
-        """Each standardised column's rounding variance, step² / 12."""
-        return (rounding_steps(self._raw) / self._length) ** 2 / 12
+        return rounding_variances(self._raw, self._length)
 
     def fit(self, basis: Ints, columns: Ints) -> Fit:
         q, r = np.linalg.qr(self._triangle[:, basis])
@@ -78,13 +85,11 @@ class Columns:
         return Fit(basis, inverse, inverse @ along, targets - q @ along)
 
     def negligible(self, tolerance: Floats, rounding: Floats, predictors: int, least: float) -> Mask:
-        """Whether a tolerance is below `least`, or no more than a variance of `rounding` explains."""
-        explained = _ROUNDING_MARGIN * rounding * (self.rows - 1 - predictors)
-        return tolerance < np.maximum(least, np.minimum(explained, _CLEARLY_INDEPENDENT))
+        return within_rounding(tolerance, rounding, self.rows - 1 - predictors, least)
 
     def determined(self, fit: Fit, columns: Ints, least: float) -> dict[int, list[int]]:
         """Those of the fitted `columns` that the basis determines, each with the columns that do it."""
-        if not (fit.tolerance < _CLEARLY_INDEPENDENT).any() or not len(fit.basis):
+        if not (fit.tolerance < CLEARLY_INDEPENDENT).any() or not len(fit.basis):
             return {}
         rounding = self.rounding[columns] + self.rounding[fit.basis] @ fit.weights**2
         found = self.negligible(fit.tolerance, rounding, len(fit.basis), least) & self.varying[columns]
@@ -108,7 +113,7 @@ class Columns:
         diagonal = upper_triangle(self._triangle[:, basis]).diagonal()
         while position < len(basis):
             column = basis[position : position + 1]
-            suspect = position >= len(diagonal) or diagonal[position] ** 2 < _CLEARLY_INDEPENDENT
+            suspect = position >= len(diagonal) or diagonal[position] ** 2 < CLEARLY_INDEPENDENT
             if suspect and (new := self.determined(self.fit(basis[:position], column), column, least)):
                 found |= new
                 basis = np.delete(basis, position)
@@ -123,7 +128,7 @@ class Columns:
         inverse = self.fit(basis, basis[:0]).inverse
         precision = inverse @ inverse.T
         tolerance = 1 / precision.diagonal()
-        if (tolerance < _CLEARLY_INDEPENDENT).any():
+        if (tolerance < CLEARLY_INDEPENDENT).any():
             # Columns can pass in turn, on those before them, yet fail on all the others.
             rounding = precision**2 @ self.rounding[basis] * tolerance**2
             for i in np.flatnonzero(self.negligible(tolerance, rounding, len(basis) - 1, least)):

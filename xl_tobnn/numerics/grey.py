@@ -26,7 +26,8 @@ def scaled_series(columns: Floats, scaling: str) -> Floats:
     else:
         divisor = series.mean(axis=1) if scaling == "mean" else series[:, 0]
         divisor = divisor * (np.abs(divisor) > 1e-13 * np.abs(series).max(axis=1))
-    return np.asarray(series / np.where(divisor == 0, np.nan, divisor)[:, None])
+    scaled: Floats = series / np.where(divisor == 0, np.nan, divisor)[:, None]
+    return scaled
 
 
 def grade_matrix(x: Floats, y: Floats, scaling: str = "zscore", rho: float = 0.5) -> Floats:
