@@ -52,7 +52,10 @@ class Reading:
         str | None, _option("A3:H40", "The table's cells, header included.", "表格所在的区域（含表头）。")
     ] = None
     header_rows: Annotated[
-        int | None, _option("N", "How many rows the header has; 0 for none.", "表头的行数；0 表示没有表头。")
+        int | None,
+        _option(
+            "N", "How many rows lie above the data; 0 for no header.", "数据上方的行数；0 表示没有表头。"
+        ),
     ] = None
     encoding: Annotated[
         str | None, _option("NAME", "A CSV's encoding, such as gbk or big5.", "CSV 的编码，如 gbk 或 big5。")

@@ -12,7 +12,7 @@ from xl_tobnn.analysis.option_values import word
 from xl_tobnn.atomic import PathLike, file_errors
 from xl_tobnn.errors import DataError, FileError, OptionError
 from xl_tobnn.files.reading.extraction import DataFile, extract, some
-from xl_tobnn.files.reading.grid import Area, Grid, Kind
+from xl_tobnn.files.reading.grid import Box, Grid, Kind
 from xl_tobnn.files.reading.layout import Block, block_in, find_blocks, is_minor
 from xl_tobnn.text import Text, language_of
 
@@ -40,7 +40,7 @@ def read_table(
     `labels` are the columns that hold groups. The table has no headers only if the file has none.
     """
     path = Path(path)
-    area = Area.parse(range) if range else None
+    area = Box.parse(range) if range else None
     _check_options(header_rows, decimal)
     grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter)
     blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
@@ -90,8 +90,8 @@ def _in_range(cells: list[Any]) -> bool:
 
 
 def _check_options(header_rows: int | None, decimal: str | None) -> None:
-    if header_rows is not None and header_rows not in (0, 1, 2, 3, 4):
-        raise OptionError(Text("--header-rows must be from 0 to 4.", "--header-rows 应为 0 到 4。"))
+    if header_rows is not None and header_rows not in range(21):
+        raise OptionError(Text("--header-rows must be from 0 to 20.", "--header-rows 应为 0 到 20。"))
     if decimal and word(decimal) not in _DECIMAL_MARKS:
         raise OptionError(Text("--decimal must be point or comma.", "--decimal 应为 point 或 comma。"))
 
@@ -119,14 +119,11 @@ def _grids(path: Path, sheet: str | None, encoding: str | None, delimiter: str |
     return [read_delimited(path, encoding, delimiter)]
 
 
-def _blocks(grid: Grid, area: Area | None, header_rows: int | None, wanted: Sequence[str]) -> list[Block]:
-    if area is not None:
-        blocks = [block_in(grid, area, header_rows, wanted)]
-    elif header_rows is not None:
-        blocks = [block_in(grid, found.area, header_rows, wanted) for found in find_blocks(grid, wanted)]
-    else:
+def _blocks(grid: Grid, area: Box | None, header_rows: int | None, wanted: Sequence[str]) -> list[Block]:
+    if area is None and header_rows is None:
         return find_blocks(grid, wanted)
-    return [block for block in blocks if block]
+    block = block_in(grid, area or Box(0, 0, *grid.cells.shape), header_rows, wanted)
+    return [block] if block and block.values.any() else []
 
 
 def _no_table(source: str) -> DataError:

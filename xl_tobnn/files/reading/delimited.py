@@ -23,6 +23,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _DELIMITERS = "\t;,|，"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _EXCEL_DELIMITER_LINE = re.compile(r'"?sep=(.)"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
+# One name over numbers with decimal commas.
+_ONE_COLUMN = re.compile(r"[^\d,;\t\r\n][^,;\t\r\n]*(?:[\r\n]++-?\d*+(?:,\d*+)?)++")
 _ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0_]{3,12}!)|Err:5\d\d")
 # What float() would accept, but change: 007, a 16-digit id, 2024_01, inf and nan.
 _NOT_PLAIN_NUMBER = re.compile(r"[_nN]|\n\s*(?:0\d|\d{16})")
@@ -112,6 +114,8 @@ def _reader(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
 def _likeliest_delimiter(text: str) -> str:
     """The one that leaves the most numbers standing alone. csv.Sniffer trips on titles and decimal commas."""
     sample = text[:50_000]
+    if _ONE_COLUMN.fullmatch(sample):
+        return ";"
 
     def numbers(delimiter: str) -> int:
         rows = islice(_reader(sample, delimiter, strict=False), 100)

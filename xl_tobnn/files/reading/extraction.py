@@ -6,16 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xl_tobnn.analysis.cells import to_label
 from xl_tobnn.analysis.names import is_among, tidy
 from xl_tobnn.analysis.table import Table
 from xl_tobnn.errors import DataError
-from xl_tobnn.files.reading.grid import Grid, Kind, column_letters
+from xl_tobnn.files.package.addresses import column_letters
+from xl_tobnn.files.reading.grid import Grid, Kind
 from xl_tobnn.files.reading.layout import Block
 from xl_tobnn.files.reading.number_forms import convert_numbers
-from xl_tobnn.files.reading.samples import summary_rows
+from xl_tobnn.files.reading.samples import summary_rows, unlabelled_summaries
 from xl_tobnn.numerics.arrays import Ints
 from xl_tobnn.text import Text, listed, shortened
 
+_MOST_LISTED = 8
 _REMARKS = re.compile(r"[备備附]\s*[注註]|[说說]明|remark|note|comment", re.IGNORECASE)
 
 
@@ -27,15 +30,15 @@ class DataFile:
     notes: list[Text]
 
 
-def some(items: Iterable[object], most: int = 8) -> Text:
+def some(items: Iterable[object]) -> Text:
     items = list(items)
-    return listed(items if len(items) <= most else [*items[:most], "…"])
+    return listed(items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], "…"])
 
 
 def extract(block: Block, source: str, labels: Sequence[str], decimal: str | None) -> DataFile:
     """`labels` names columns that are known to hold groups."""
     grid = block.grid
-    rows, notes = _sample_rows(block)
+    rows, summaries, headings = _sample_rows(block)
     columns = _table_columns(block, rows)
     names = tuple(block.names[c - block.columns.start] for c in columns) if block.header else None
     place = np.ix_(rows, columns)
@@ -44,46 +47,47 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
         grid.typed[place],
         grid.kinds[place],
     )
-    notes = _surroundings(block, columns) + notes + _short_lines(grid, block, rows, source)
+    notes = _surroundings(block, columns) + _short_lines(block, rows, source)
     merged = _fill_merged(grid, rows, columns, (table.cells, typed, kinds))
     notes += convert_numbers(table, typed, kinds, decimal)
-    notes += _fill_group_labels(table, kinds, labels, merged)
-    return DataFile(table, notes)
-
-
-def _quoted(row: int, cell: object) -> Text:
-    if cell == "":
-        return Text("row {row}", "第 {row} 行", row=row + 1)
-    return Text('row {row} "{text}"', "第 {row} 行“{text}”", row=row + 1, text=shortened(tidy(cell), 24))
-
-
-def _sample_rows(block: Block) -> tuple[Ints, list[Text]]:
-    grid, pane = block.grid, slice(block.columns.start, block.columns.stop)
-    kinds = grid.kinds[block.rows.start : block.rows.stop, pane]
-    rows = np.flatnonzero(kinds.any(axis=1))
-    valueless = rows[~block.values[rows].any(axis=1)]
-    rows = rows + block.rows.start
-    dropped = summary_rows(grid, rows, block.columns)
-    notes = []
-    if dropped:
-        which = some(_quoted(row, label) for row, label in dropped.items())
-        notes.append(Text("Left out as totals or statistics: {r}.", "已略去合计或统计行：{r}。", r=which))
-    headings = {}
-    numeric = 2 * block.values.sum(axis=0) > (kinds > Kind.MARK).sum(axis=0)
-    for row in valueless.tolist():
-        cells = grid.cells[block.rows.start + row, pane]
-        is_section = (
-            np.count_nonzero(kinds[row]) == 1
-            and kinds[row, 0] == Kind.TEXT
-            and numeric[0]
-            and numeric.sum() > 2
-        )
-        if is_section or any((cells == grid.cells[above, pane]).all() for above in block.header):
-            headings[block.rows.start + row] = cells[np.argmax(kinds[row] > Kind.EMPTY)]
+    if count := unlabelled_summaries(table, kinds):
+        summaries |= dict.fromkeys(rows[-count:].tolist(), "")
+        table, kinds = table.take_rows(slice(-count)), kinds[:-count]
     if headings:
-        which = some(_quoted(row, label) for row, label in headings.items())
-        notes.append(Text("Left out as headings: {r}.", "已略去标题行：{r}。", r=which))
-    return rows[~np.isin(rows, [*dropped, *headings])], notes
+        notes.append(Text("Left out as headings: {r}.", "已略去标题行：{r}。", r=_quoted(headings)))
+    if summaries:
+        notes.append(
+            Text("Left out as totals or statistics: {r}.", "已略去合计或统计行：{r}。", r=_quoted(summaries))
+        )
+    return DataFile(table, notes + _fill_group_labels(table, kinds, labels, merged))
+
+
+def _quoted(labels: dict[int, str]) -> Text:
+    return some(
+        Text('row {row} "{text}"', "第 {row} 行“{text}”", row=row + 1, text=shortened(tidy(label), 24))
+        if label
+        else Text("row {row}", "第 {row} 行", row=row + 1)
+        for row, label in sorted(labels.items())[: _MOST_LISTED + 1]
+    )
+
+
+def _sample_rows(block: Block) -> tuple[Ints, dict[int, str], dict[int, str]]:
+    """The samples, then the summary rows and the headings among them, each with its label."""
+    grid, pane = block.grid, slice(block.columns.start, block.columns.stop)
+    cells, kinds = (array[block.rows.start : block.rows.stop, pane] for array in (grid.cells, grid.kinds))
+    rows = np.flatnonzero(kinds.any(axis=1))
+    numeric = 2 * block.values.sum(axis=0) > (kinds > Kind.MARK).sum(axis=0)
+    header = [grid.cells[row, pane].tolist() for row in block.header]
+    headings = {}
+    for row in rows[~block.values[rows].any(axis=1)].tolist():
+        filled = [str(cell) for cell in cells[row].tolist() if cell is not None]
+        is_section = len(filled) == 1 and kinds[row, 0] == Kind.TEXT and numeric[0] and numeric.sum() > 2
+        is_rule = row == 0 and len(filled) > 1 and not "".join(filled).strip("-—–/ ")
+        if is_section or is_rule or cells[row].tolist() in header:
+            headings[block.rows.start + row] = filled[0]
+    rows = np.setdiff1d(rows + block.rows.start, np.array(list(headings), np.intp), assume_unique=True)
+    summaries = summary_rows(grid, rows, block.columns)
+    return rows[~np.isin(rows, list(summaries))], summaries, headings
 
 
 def _table_columns(block: Block, rows: Ints) -> list[int]:
@@ -103,22 +107,22 @@ def _surroundings(block: Block, columns: list[int]) -> list[Text]:
     own[block.header] = own[block.rows.start : block.rows.stop] = False
     notes = []
     if len(outside := np.flatnonzero(own.any(axis=1))):
-        which = some(
-            (_quoted(row, grid.cells[row, columns[np.argmax(own[row])]]) for row in outside[:9].tolist()), 5
-        )
+        firsts = {row: grid.cells[row, columns[np.argmax(own[row])]] for row in outside[:20].tolist()}
+        which = _quoted({row: to_label(cell) or "" for row, cell in firsts.items()})
         notes.append(
             Text("Left out above or below the table: {r}.", "已略去表格上方或下方的内容：{r}。", r=which)
         )
     beside = np.setdiff1d(np.flatnonzero(filled[area.top :].any(axis=0)), columns)
     if len(beside):
-        letters = some(map(column_letters, beside.tolist()))
+        letters = some(map(column_letters, (beside + 1).tolist()))
         notes.append(
             Text("Left out beside the table: column {c}.", "已略去表格旁边的内容：{c} 列。", c=letters)
         )
     return notes
 
 
-def _short_lines(grid: Grid, block: Block, rows: Ints, source: str) -> list[Text]:
+def _short_lines(block: Block, rows: Ints, source: str) -> list[Text]:
+    grid = block.grid
     if grid.field_counts is None or not len(rows):
         return []
     counts = grid.field_counts
@@ -136,7 +140,7 @@ def _short_lines(grid: Grid, block: Block, rows: Ints, source: str) -> list[Text
     note = Text(
         "These rows have fewer fields than the table, so their last columns are read as blank: {r}.",
         "以下各行的字段少于表格的列数，末尾各列按空白处理：{r}。",
-        r=some((short[:9] + 1).tolist()),
+        r=some((short + 1).tolist()),
     )
     return [note] if len(short) else []
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from xl_tobnn.analysis.cells import is_detection_limit, is_empty, plain, to_number
 from xl_tobnn.errors import OptionError
+from xl_tobnn.files.package.addresses import Area, column_number
 from xl_tobnn.numerics.arrays import Ints
 from xl_tobnn.text import Text, shortened
 
@@ -29,6 +30,8 @@ class Kind(IntEnum):
     NUMERAL = 5  # text that may be a number once its separators are known: "1.234,5", "12%"
     NUMBER = 6
 
+
+Kinds = NDArray[np.uint8]
 
 _DATE = re.compile(
     r"(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?月\d\d?日"
@@ -69,22 +72,13 @@ def kind_of(cell: object) -> Kind:
     return Kind.DATE if dated else Kind.UNUSABLE
 
 
-def kinds_of(cells: Sequence[object]) -> NDArray[np.uint8]:
+def kinds_of(cells: Sequence[object]) -> Kinds:
     kinds = [Kind.NUMBER if type(cell) is float else kind_of(cell) for cell in cells]
     return np.frombuffer(bytearray(kinds), np.uint8)
 
 
-def column_letters(column: int) -> str:
-    """The letters of a column counted from 0."""
-    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
-
-
-def column_index(letters: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1])) - 1
-
-
-class Area(NamedTuple):
-    """A rectangle of cells, counted from 0. `bottom` and `right` lie just outside it."""
+class Box(NamedTuple):
+    """A rectangle of cells, counted as array slices are: from 0, with `bottom` and `right` just outside."""
 
     top: int
     left: int
@@ -92,7 +86,7 @@ class Area(NamedTuple):
     right: int
 
     @classmethod
-    def parse(cls, typed: str) -> "Area":
+    def parse(cls, typed: str) -> "Box":
         """From "B3:H40", "B:H" or "3:40"."""
         corners = re.fullmatch(
             r"([A-Z]{0,3})([1-9]\d{0,8})?:([A-Z]{0,3})([1-9]\d{0,8})?",
@@ -102,9 +96,9 @@ class Area(NamedTuple):
             left, top, right, bottom = corners.groups()
             area = cls(
                 int(top or 1) - 1,
-                column_index(left or "A"),
+                column_number(left or "A") - 1,
                 int(bottom or 10**9),
-                column_index(right or "ZZZ") + 1,
+                column_number(right or "ZZZ"),
             )
             if area.top < area.bottom and area.left < area.right:
                 return area
@@ -121,7 +115,7 @@ class Area(NamedTuple):
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def __str__(self) -> str:
-        return f"{column_letters(self.left)}{self.top + 1}:{column_letters(self.right - 1)}{self.bottom}"
+        return str(Area(self.top + 1, self.left + 1, self.bottom, self.right))
 
 
 @dataclass
@@ -132,8 +126,8 @@ class Grid:
     cells: NDArray[Any]
     # The cells as the file spells them. In a CSV that is text even where `cells` holds a number.
     typed: NDArray[Any]
-    kinds: NDArray[np.uint8]
-    merged: list[Area] = field(default_factory=list)
+    kinds: Kinds
+    merged: list[Box] = field(default_factory=list)
     # Text files only: the fields on each line, and whether the last line lacks its line end.
     field_counts: Ints | None = None
     ends_abruptly: bool = False

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from xl_tobnn.analysis.cells import plain, to_label
+from xl_tobnn.analysis.cells import is_name, plain, to_label
 from xl_tobnn.analysis.names import is_among, name_and_unit, tidy
-from xl_tobnn.files.reading.grid import Grid, Kind
+from xl_tobnn.files.reading.grid import Grid
+from xl_tobnn.numerics.arrays import Mask
 
 # Case matters: Mg, K and S are elements, and mg, g and s are units.
 _UNIT_WORD = (
@@ -22,10 +23,13 @@ Row = list[str]
 
 def texts(grid: Grid, row: int, columns: range) -> Row:
     """A row as header text, with "" for blanks and blank marks."""
-    return [
-        _SPACE_IN_CHINESE.sub("", tidy(to_label(grid.cells[row, c]) or "")) if grid.kinds[row, c] else ""
-        for c in columns
-    ]
+    labels = (to_label(cell) or "" for cell in grid.cells[row, columns.start : columns.stop].tolist())
+    return [_joined(label) for label in labels]
+
+
+def _joined(words: str) -> str:
+    """Without the spaces and line breaks that only lay Chinese out."""
+    return _SPACE_IN_CHINESE.sub("", tidy(words))
 
 
 def _filled(row: Row) -> int:
@@ -36,7 +40,18 @@ def _is_unit_row(row: Row, above: Sequence[Row]) -> bool:
     units = [i for i, text in enumerate(row) if text and not _NO_UNIT.fullmatch(plain(text).rstrip(":"))]
     known = sum(bool(_UNIT.fullmatch(plain(row[i]))) for i in units)
     named = all(any(other[i] for other in above) for i in units)
-    return bool(above) and named and (2 * known >= len(units))
+    return any(row) and bool(above) and named and 2 * known >= len(units)
+
+
+def _is_sample(row: Row, above: Row, measured: Mask) -> bool:
+    """A sample with no values yet or with "lost" throughout, or a label that opens a section."""
+    over_values = [text for text, is_measured in zip(row, measured, strict=True) if text and is_measured]
+    if not over_values:
+        return True
+    if _filled(row) == 1:
+        return bool(row[0]) and _filled(above) > 1
+    has_id = any(a and b and not is_measured for a, b, is_measured in zip(row, above, measured, strict=True))
+    return has_id and len(set(over_values)) == 1 < len(over_values) and not _repeated(above) and all(above)
 
 
 def _is_caption(row: Row) -> bool:
@@ -48,16 +63,22 @@ def _repeated(row: Row) -> set[tuple[str, str]]:
     return {key for key, count in Counter(name_and_unit(text) for text in row if text).items() if count > 1}
 
 
-def find_header(grid: Grid, rows: Sequence[int], columns: range, wanted: Sequence[str]) -> list[int]:
-    """Which of the text `rows` just above the data are its header: at most groups, names and units."""
+def find_header(
+    grid: Grid, rows: Sequence[int], columns: range, measured: Mask, wanted: Sequence[str]
+) -> list[int]:
+    """Which of the text `rows` just above the data are its header: at most groups, names and units.
+
+    `measured` says which of the columns hold values.
+    """
     lines = {row: texts(grid, row, columns) for row in rows}
-    rows = list(rows)
-    # A lone label between the header and the data names a section or a sample.
-    while len(rows) > 1 and _filled(lines[rows[-1]]) == 1 and lines[rows[-1]][0] and len(columns) > 1:
-        rows.pop()
-    units = []
-    if rows and _is_unit_row(lines[rows[-1]], [lines[row] for row in rows[-3:-1]]):
-        units = [rows.pop()]
+    rows, units = list(rows), []
+    while len(rows) > 1 and not units:
+        if _is_unit_row(lines[rows[-1]], [lines[row] for row in rows[-3:-1]]):
+            units = [rows.pop()]
+        elif _is_sample(lines[rows[-1]], lines[rows[-2]], measured):
+            rows.pop()
+        else:
+            break
     if len(rows) < 2 or rows[-2] != rows[-1] - 1:
         return rows[-1:] + units
     upper, lower = lines[rows[-2]], lines[rows[-1]]
@@ -82,20 +103,21 @@ def column_names(grid: Grid, rows: Sequence[int], columns: range) -> Row:
     if len(lines) > 1 and _is_unit_row(lines[-1], lines[:-1]):
         units = _spread(grid, rows[-1], lines.pop(), columns)
     names = [next(filter(None, column[::-1]), "") for column in zip(*lines, strict=True)]
-    if len(lines) > 1:
-        groups = _carried_right(lines[-2])
-        repeated = _repeated([_with_unit(name, unit) for name, unit in zip(names, units, strict=True)])
-        for i, lowest in enumerate(lines[-1]):
-            is_number = grid.kinds[rows[len(lines) - 1], columns[i]] == Kind.NUMBER
-            if (
-                lowest
-                and lowest != groups[i]
-                and (is_number or name_and_unit(_with_unit(lowest, units[i])) in repeated)
-            ):
-                names[i] = _SPACE_IN_CHINESE.sub("", tidy(f"{groups[i]} {lowest}"))
-            elif lowest and lines[-2][i] and _UNIT.fullmatch(plain(lowest)):
-                names[i] = _with_unit(lines[-2][i], lowest)
-    return [_with_unit(name, unit) for name, unit in zip(names, units, strict=True)]
+    names = list(map(_with_unit, names, units))
+    if len(lines) < 2:
+        return names
+    upper, lower = lines[-2:]
+    repeated, groups = _repeated(names), _carried_right(upper)
+    # Every name above is its column's own, so the row below only adds detail, such as a method.
+    details = not _repeated(upper) and all(up or not low for up, low in zip(upper, lower, strict=True))
+    for i, low in enumerate(lower):
+        if not low or low == groups[i]:
+            continue
+        if upper[i] and ((details and repeated) or _UNIT.fullmatch(plain(low))):
+            names[i] = _with_unit(upper[i], units[i] or low)
+        elif name_and_unit(names[i]) in repeated or not is_name(low):
+            names[i] = _joined(f"{groups[i]} {names[i]}")
+    return names
 
 
 def _spread(grid: Grid, row: int, line: Row, columns: range) -> Row:

@@ -8,13 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from xl_tobnn.analysis.names import is_among, name_and_unit
-from xl_tobnn.files.reading.grid import Area, Grid, Kind
-from xl_tobnn.files.reading.header import column_names, find_header, texts
-from xl_tobnn.files.reading.samples import last_sample
-from xl_tobnn.numerics.arrays import Ints, Mask
-
-# No header is taller than this, with the blank rows and section labels under it.
-_HEADER_REACH = 8
+from xl_tobnn.files.reading.grid import Box, Grid, Kind
+from xl_tobnn.files.reading.header import column_names
+from xl_tobnn.files.reading.samples import is_statistic, last_sample
+from xl_tobnn.files.reading.starts import table_starts
+from xl_tobnn.numerics.arrays import Mask
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,8 @@ class Block:
     columns: range
 
     @property
-    def area(self) -> Area:
-        return Area(
+    def area(self) -> Box:
+        return Box(
             min([*self.header, self.rows.start]), self.columns.start, self.rows.stop, self.columns.stop
         )
 
@@ -39,6 +37,10 @@ class Block:
     @cached_property
     def values(self) -> Mask:
         return self.grid.kinds[self.area._replace(top=self.rows.start).slices] >= Kind.DATE
+
+    @property
+    def first_values(self) -> int:
+        return self.rows.start + int(np.argmax(self.values.any(axis=1)))
 
     def holds(self, wanted: Sequence[str]) -> int:
         return sum(is_among(name, self.names) for name in wanted)
@@ -63,7 +65,7 @@ def find_blocks(grid: Grid, wanted: Sequence[str]) -> list[Block]:
     return [_widened(block, joined) for block in sorted(joined, key=lambda block: block.area)]
 
 
-def block_in(grid: Grid, area: Area, header_rows: int | None, wanted: Sequence[str]) -> Block | None:
+def block_in(grid: Grid, area: Box, header_rows: int | None, wanted: Sequence[str]) -> Block | None:
     """The one table in an area that the user has chosen."""
     used = grid.kinds[area.slices] > Kind.EMPTY
     if not used.any():
@@ -87,96 +89,38 @@ def _stacked(grid: Grid, pane: range, wanted: Sequence[str], rows: range | None 
     rows = rows or range(len(grid.kinds))
     kinds = np.zeros((rows.stop, len(pane)), np.uint8)
     kinds[rows.start :] = grid.kinds[rows.start : rows.stop, pane.start : pane.stop]
-    data = np.flatnonzero((kinds >= Kind.DATE).any(axis=1))
-    starts = _starts(grid, kinds, data, pane, wanted)
+    starts = table_starts(grid, kinds, pane, wanted)
     blocks = []
     for (header, first), (next_header, next_first) in pairwise([*starts, ([], rows.stop)]):
         body = range(header[-1] + 1 if header else first, min([*next_header, next_first]))
-        if body and (kinds[body.start : body.stop] >= Kind.DATE).any():
+        if (kinds[body.start : body.stop] >= Kind.DATE).any():
             blocks.append(Block(grid, header, range(body.start, last_sample(grid, body, pane) + 1), pane))
     return blocks
-
-
-def _starts(
-    grid: Grid, kinds: np.ndarray, data: Ints, pane: range, wanted: Sequence[str]
-) -> list[tuple[list[int], int]]:
-    """The header rows and the first row with values, for each table of a pane from the top."""
-    starts: list[tuple[list[int], int]] = []
-    previous = np.concatenate([[-1], data[:-1]])
-    after_break = np.flatnonzero((data - previous > 1) | (previous < 0))
-    has_text = (kinds == Kind.TEXT).any(axis=1) | (kinds == Kind.MARK).any(axis=1)
-    for row, floor in zip(data[after_break].tolist(), previous[after_break].tolist(), strict=True):
-        above = [r for r in range(max(floor + 1, row - _HEADER_REACH), row) if has_text[r]]
-        opening = not any(header for header, _ in starts)
-        if not above and not opening:
-            continue
-        header = find_header(grid, above, pane, wanted)
-        heads = (kinds[header] == Kind.TEXT).any(axis=0) & (kinds[row : row + 3] >= Kind.DATE).any(axis=0)
-        if header and _is_numbered_subheader(grid, kinds, header[-1], row, pane):
-            starts.append(([*header, row], row + 1))
-        elif _covers(heads, kinds[row], kinds[header]) and (
-            opening or _is_new_header(grid, header, floor, pane)
-        ):
-            starts.append((header, row))
-        elif opening and _is_header_with_numbers(kinds, row):
-            starts.append(([row], row + 1))
-        elif not starts:
-            starts.append(([], row))
-    return starts
-
-
-def _covers(heads: Mask, first_row: np.ndarray, header: np.ndarray) -> bool:
-    """Names stand over values, and they are more than a title in the first column."""
-    names = np.count_nonzero((header == Kind.TEXT).any(axis=0))
-    return bool(heads.any()) and (names > 1 or np.count_nonzero(first_row) == 1)
-
-
-def _is_new_header(grid: Grid, header: list[int], last_data: int, pane: range) -> bool:
-    """Below a table's first rows, text over numbers could also be a sample marked "lost" throughout."""
-    names = [name for name in column_names(grid, header, pane) if name]
-    return len(set(names)) == len(names) and (
-        len(names) > 2 or header[0] > last_data + 1 or _seen_above(grid, header, pane)
-    )
-
-
-def _seen_above(grid: Grid, header: list[int], pane: range) -> bool:
-    cells = grid.cells[:, pane.start : pane.stop]
-    return bool((cells[: header[0]] == cells[header[0]]).all(axis=1).any())
-
-
-def _is_header_with_numbers(kinds: np.ndarray, row: int) -> bool:
-    """Some names are years or wavelengths, and the others stand over numbers."""
-    below = kinds[row + 1 : row + 2]
-    over_numbers = (kinds[row] == Kind.TEXT) & (below >= Kind.NUMERAL).any(axis=0)
-    return bool(over_numbers.any()) and np.count_nonzero(kinds[row]) >= np.count_nonzero(below)
-
-
-def _is_numbered_subheader(grid: Grid, kinds: np.ndarray, upper: int, row: int, pane: range) -> bool:
-    """Years or replicate numbers under merged names, with nothing in the column of ids."""
-    if row != upper + 1 or row + 1 == len(kinds):
-        return False
-    if any(area.top == upper and area.bottom == row + 1 and area.left in pane for area in grid.merged):
-        return True
-    numbers = kinds[row] == Kind.NUMBER
-    return bool(
-        (numbers[1:] & (kinds[upper, 1:] == Kind.EMPTY)).any()
-        and kinds[upper, 0]
-        and not kinds[row, 0]
-        and all(text.isdecimal() for text in np.array(texts(grid, row, pane))[numbers])
-    )
 
 
 def _continues(left: Block, right: Block, wanted: Sequence[str]) -> bool:
     """Whether only a spacer column parts the two, as between inputs and outputs."""
     if left.columns.stop > right.columns.start or bool(left.header) != bool(right.header):
         return False
-    if not (set(left.header) & set(right.header) if left.header else left.rows == right.rows):
+    level = set(left.header) & set(right.header) or left.first_values == right.first_values
+    if not level or not (left.header or left.rows == right.rows):
         return False
-    shared = _keys(left) & _keys(right)
-    if 2 * len(shared) >= max(1, min(len(_keys(left)), len(_keys(right)))):
+    if 2 * len(_keys(left) & _keys(right)) >= max(1, min(len(_keys(left)), len(_keys(right)))):
+        return False
+    if _describes(right, left) or _describes(left, right):
         return False
     shorter, longer = sorted((left, right), key=lambda block: len(block.rows))
     return 5 * len(shorter.rows) >= 4 * len(longer.rows) or shorter.holds(wanted) > 0
+
+
+def _describes(block: Block, other: Block) -> bool:
+    """Whether its rows are statistics, or the other table's columns, rather than samples."""
+    labels = block.grid.cells[block.rows.start : block.rows.stop, block.columns.start][:100].tolist()
+    names = _keys(other)
+    return all(
+        isinstance(label, str) and (is_statistic(label) or name_and_unit(label)[0] in names)
+        for label in labels
+    )
 
 
 def _keys(block: Block) -> set[str]:
@@ -217,12 +161,12 @@ def _widened(block: Block, blocks: list[Block]) -> Block:
 
 def is_minor(block: Block, largest: Block) -> bool:
     """Too slight beside the largest table to be what the user means: a legend, or details of the report."""
-    if not block.header and largest.header:
-        return 2 * block.values.any(axis=0).sum() <= largest.values.any(axis=0).sum() or (
-            4 * block.values.sum() <= largest.values.sum()
-            and block.values.any(axis=0).sum() < largest.values.any(axis=0).sum()
-        )
+    width, full_width = (int(table.values.any(axis=0).sum()) for table in (block, largest))
+    small = 4 * int(block.values.sum()) <= int(largest.values.sum())
+    if _describes(block, largest):
+        return True
+    if largest.header and not block.header:
+        return 2 * width <= full_width or (small and width < full_width)
     beside = block.grid is largest.grid and not set(block.columns) & set(largest.columns)
-    narrow = block.values.any(axis=0).sum() == 1
     alike = 2 * len(_keys(block) & _keys(largest)) > len(_keys(block))
-    return bool((beside or narrow) and not alike and 4 * block.values.sum() <= largest.values.sum())
+    return small and not alike and (beside or width == 1)

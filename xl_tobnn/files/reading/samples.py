@@ -2,12 +2,15 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from xl_tobnn.analysis.cells import plain, to_number
-from xl_tobnn.files.reading.grid import Grid, Kind
-from xl_tobnn.numerics.arrays import Mask
+from xl_tobnn.analysis.cells import plain
+from xl_tobnn.analysis.table import Table
+from xl_tobnn.files.reading.grid import Grid, Kind, Kinds
+from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 
 _TOTALS = r"平均[值数數]?|均值|[合小总總共累][计計]|[汇匯][总總]|[总總]和|求和"
 # These cannot be the name of a sample or the level of a factor, wherever they stand.
@@ -19,13 +22,19 @@ _ALWAYS_SUMMARY = re.compile(
 _GROUP_SUMMARY = re.compile(rf".+(?:{_TOTALS})|.+total")
 # These can, so they count only under the last sample.
 _CLOSING_SUMMARY = re.compile(
-    r"最[大小高低]值?|方差|中值|[众眾][数數]|[峰偏]度|[变變]幅|[范範][围圍]|[上下]限|[样樣]本[数數量]|[计計个個][数數]|相[对對][标標][准準]偏差"
-    r"|averages?|avg|sum|median|min(?:imum)?|max(?:imum)?|range|count|variance|r?sd|cv|sem?|std|stde?v|standarddeviation"
+    r"最[大小高低]值?|方差|中值|[众眾][数數]|[峰偏]度|[变變]幅|[范範][围圍]|[上下]限|[样樣]本[数數量]|[计計个個][数數]"
+    r"|相[对對][标標][准準]偏差"
+    r"|averages?|avg|sum|median|min(?:imum)?|max(?:imum)?|range|count|variance"
+    r"|r?sd|cv|sem?|std|stde?v|standarddeviation"
 )
 _FOOTNOTE = re.compile(
     r"[#*※]|(?:[备備附]?[注註]|[说說]明|notes?|source)\b|.*:$|[^\d:]{1,12}:.", re.IGNORECASE
 )
+# A cheap sieve, since a column of ids has as many labels as rows.
+_MAY_BE_SUMMARY = re.compile("[均计計总總和差误誤数數值]|total|mean", re.IGNORECASE)
 _CLOSING_ROWS = 30
+# With fewer samples, one may equal the sum of the others by chance.
+_FEWEST_SUMMED = 5
 
 
 @lru_cache(maxsize=4096)
@@ -34,8 +43,8 @@ def _key(label: str) -> str:
     return re.sub(r"\(.*\)|±.*|[\s:%.]", "", plain(label).casefold())
 
 
-def _first_filled(grid: Grid, row: int, columns: range) -> int:
-    return columns.start + int(np.argmax(grid.kinds[row, columns.start : columns.stop] > Kind.MARK))
+def is_statistic(label: str) -> bool:
+    return bool(_ALWAYS_SUMMARY.fullmatch(_key(label)) or _CLOSING_SUMMARY.fullmatch(_key(label)))
 
 
 def last_sample(grid: Grid, rows: range, columns: range) -> int:
@@ -43,88 +52,85 @@ def last_sample(grid: Grid, rows: range, columns: range) -> int:
     kinds = grid.kinds[rows.start : rows.stop, columns.start : columns.stop]
     values = kinds >= Kind.DATE
     data = np.flatnonzero(values.any(axis=1))
-    usual = values[data[:1000]].mean(axis=0) >= 0.5 if len(data) else np.zeros(len(columns), bool)
-    for row in data[:0:-1].tolist():
-        first = _first_filled(grid, rows.start + row, columns)
-        if grid.kinds[rows.start + row, first] != Kind.TEXT or (values[row] | ~usual).all():
-            return rows.start + row
-        sparse = 2 * (kinds[row, usual] > Kind.TEXT).sum() < usual.sum()
-        worded = _FOOTNOTE.match(plain(str(grid.cells[rows.start + row, first])))
-        set_apart = not kinds[row - 1].any() and (kinds[row, usual] == Kind.TEXT).any()
-        if not (worded or (sparse and (usual[first - columns.start] or set_apart))):
-            return rows.start + row
-    return rows.start + int(data[0]) if len(data) else rows.stop - 1
+    if not len(data):
+        return rows.stop - 1
+    usual = values[data[:1000]].mean(axis=0) >= 0.5
+    last = int(data[0])
+    for last in data[::-1].tolist():
+        first = int(np.argmax(kinds[last] > Kind.MARK))
+        if kinds[last, first] != Kind.TEXT or values[last, usual].all():
+            break
+        surplus = 2 * values[last, usual].sum() - usual.sum()
+        worded = _FOOTNOTE.match(plain(str(grid.cells[rows.start + last, columns.start + first])))
+        set_apart = not kinds[last - 1].any() and (kinds[last, usual] == Kind.TEXT).any()
+        if not ((worded and surplus <= 0) or (surplus < 0 and (usual[first] or set_apart))):
+            break
+    # A sample that is marked as not measured is still a sample.
+    while last + 1 < len(kinds) and usual.any() and (kinds[last + 1, usual] == Kind.MARK).all():
+        last += 1
+    return rows.start + last
 
 
-def summary_rows(grid: Grid, rows: np.ndarray, columns: range) -> dict[int, str]:
-    """The rows that hold statistics of the others, each with its label."""
+def summary_rows(grid: Grid, rows: Ints, columns: range) -> dict[int, str]:
+    """The rows whose label says that they are statistics of the others, each with that label."""
     kinds = grid.kinds[rows, columns.start : columns.stop]
     cells = grid.cells[rows, columns.start : columns.stop]
-    found: dict[int, str] = {}
     # A label stands left of the measurements; on their right, 平均 is a remark about a sample.
-    is_label = (kinds == Kind.TEXT) & (
-        np.cumsum(kinds >= Kind.UNUSABLE, axis=1) <= (kinds[:, :1] == Kind.NUMBER)
-    )
+    numbers_before = np.cumsum(kinds >= Kind.UNUSABLE, axis=1, dtype=np.int32)
+    is_label = (kinds == Kind.TEXT) & (numbers_before <= (kinds[:, :1] == Kind.NUMBER))
+    found: dict[int, str] = {}
+    by_group: dict[int, str] = {}
     for column in np.flatnonzero(is_label.any(axis=0)).tolist():
-        labels = cells[:, column]
-        for label in _possible_summaries(set(labels[is_label[:, column]].tolist())):
-            for at in np.flatnonzero((labels == label) & is_label[:, column]).tolist():
-                leads = not kinds[at, :column].any()
-                if _ALWAYS_SUMMARY.fullmatch(_key(label)) or (
-                    leads and _GROUP_SUMMARY.fullmatch(_key(label))
-                ):
-                    found[at] = label
-    if 2 * sum(not _ALWAYS_SUMMARY.fullmatch(_key(label)) for label in found.values()) > len(rows):
-        # Too many to be subtotals: the samples themselves are means, of a year or a site.
-        found = {at: label for at, label in found.items() if _ALWAYS_SUMMARY.fullmatch(_key(label))}
+        places = np.flatnonzero(is_label[:, column])
+        for at, label in zip(places.tolist(), map(str, cells[places, column].tolist()), strict=True):
+            if not _MAY_BE_SUMMARY.search(label):
+                continue
+            if _ALWAYS_SUMMARY.fullmatch(_key(label)):
+                found[at] = label
+            elif _GROUP_SUMMARY.fullmatch(_key(label)) and not kinds[at, :column].any():
+                by_group[at] = label
+    # More would not be subtotals: the samples themselves are means, of a year or a site.
+    if 2 * len(by_group) <= len(rows) - len(found):
+        found |= by_group
     found |= _closing_rows(cells, kinds, is_label, found)
     return {} if len(found) == len(rows) else {int(rows[at]): found[at] for at in sorted(found)}
 
 
-def _possible_summaries(labels: set[object]) -> list[str]:
-    """A cheap sieve, since a column of ids has as many labels as rows."""
-    sieve = re.compile("[均计計总總和差数數值]|total|mean", re.IGNORECASE)
-    return [label for label in labels if isinstance(label, str) and sieve.search(label)]
-
-
-def _closing_rows(
-    cells: np.ndarray, kinds: np.ndarray, is_label: Mask, known: dict[int, str]
-) -> dict[int, str]:
+def _closing_rows(cells: NDArray[Any], kinds: Kinds, is_label: Mask, known: dict[int, str]) -> dict[int, str]:
     found = {}
-    numbered = (kinds[:, 0] == Kind.NUMBER).mean() > 0.5
+    numbered = np.count_nonzero(kinds[:, 0] == Kind.NUMBER) > len(kinds) / 2
     for at in range(len(cells) - 1, max(0, len(cells) - _CLOSING_ROWS), -1):
         column = int(np.argmax(is_label[at]))
         label = str(cells[at, column]) if is_label[at, column] else ""
-        once = (cells[:, column] == label).sum() == 1
-        follows_summary = (
-            any(0 < at - other < 10 for other in known) and numbered and kinds[at, 0] == Kind.TEXT
-        )
-        if (once and _CLOSING_SUMMARY.fullmatch(_key(label))) or follows_summary:
+        # Whatever its word, a label in the column of serial numbers, below a mean, is another statistic.
+        follows_summary = numbered and kinds[at, 0] == Kind.TEXT and any(at - 10 < row < at for row in known)
+        if follows_summary or (is_statistic(label) and (cells[:, column] == label).sum() == 1):
             found[at] = label
-        elif not label and _is_unlabelled_summary(cells, kinds, at, known):
-            found[at] = ""
         elif at not in known and (kinds[at] >= Kind.DATE).any():
             break
     return found
 
 
-def _is_unlabelled_summary(cells: np.ndarray, kinds: np.ndarray, at: int, known: dict[int, str]) -> bool:
-    """AutoSum leaves no label. Such a row's numbers are the sums or means of their columns."""
-    columns = np.flatnonzero(kinds[at] == Kind.NUMBER)
-    if at < 3 or len(columns) < 2:
-        return False
-    samples = np.setdiff1d(np.arange(at), list(known))
-    sums = means = True
-    for column in columns:
-        above = cells[samples, column][kinds[samples, column] == Kind.NUMBER].tolist()
-        numbers = np.array([cell if type(cell) is float else to_number(cell) for cell in above], float)
-        shown = to_number(cells[at, column]) or 0.0
-        if len(numbers) < 3:
-            return False
-        rounding = 0.51 * 10.0 ** -len(f"{shown:.10g}".partition(".")[2])
-        sums &= abs(shown - numbers.sum()) <= rounding < np.abs(numbers).mean()
-        means &= abs(shown - numbers.mean()) <= rounding
-        if not (sums or means):
-            return False
-    # The centre point of a designed experiment is also a mean, but it has an id.
-    return sums or bool(not kinds[at, 0] and kinds[samples, 0].all())
+def unlabelled_summaries(table: Table, kinds: Kinds) -> int:
+    """How many of the last rows are just the sums or means of their columns, as AutoSum leaves them."""
+    columns = np.flatnonzero(kinds[-1] >= Kind.NUMERAL).tolist() if len(table) > _FEWEST_SUMMED else []
+    if len(columns) < 2:
+        return 0
+    values = table.read_numbers(columns)[0]
+    for count in (2, 1):
+        samples = values[:-count]
+        sums, counts = np.nansum(samples, axis=0), np.count_nonzero(~np.isnan(samples), axis=0)
+        if counts.min() < _FEWEST_SUMMED:
+            continue
+        # The centre point of a designed experiment is also a mean, but it has an id.
+        lacks_id = kinds[:-count, 0].all() and not kinds[-count:, 0].any()
+        statistics = [sums, sums / counts] if lacks_id or count == 2 else [sums]
+        matches = np.array([[_rounds_to(value, row) for value in statistics] for row in values[-count:]])
+        if matches.any(axis=1).all() and (lacks_id or matches[:, 0].any()) and np.abs(sums).max() > 1:
+            return count
+    return 0
+
+
+def _rounds_to(exact: Floats, shown: Floats) -> bool:
+    decimals = [len(f"{number:.10g}".partition(".")[2]) for number in shown]
+    return bool((np.abs(exact - shown) <= 0.51 * 10.0 ** -np.array(decimals)).all())

@@ -5,14 +5,14 @@ never calculated as a blank, and it has no merged cells for .ods.
 """
 
 import html
-import posixpath
 import re
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from xl_tobnn.files.package.archive import damaged, not_a_workbook, read_part
-from xl_tobnn.files.reading.grid import Area, column_index
+from xl_tobnn.files.package.addresses import column_number
+from xl_tobnn.files.package.markup import MalformedError, decoded
+from xl_tobnn.files.package.parts import Package
+from xl_tobnn.files.reading.grid import Box
 
 
 @dataclass
@@ -20,13 +20,7 @@ class Survey:
     # No less than the cells from A1 to the last filled row and column.
     size: int = 0
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
-    merged: list[Area] = field(default_factory=list)
-
-
-def part(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Empty when there is no such part."""
-    entries = {entry.filename.replace("\\", "/").lower(): entry for entry in archive.infolist()}
-    return read_part(archive, entries[name.lower()]) if name.lower() in entries else b""
+    merged: list[Box] = field(default_factory=list)
 
 
 def _attribute(tag: bytes, name: bytes) -> str:
@@ -34,9 +28,7 @@ def _attribute(tag: bytes, name: bytes) -> str:
     return html.unescape((found[1] or found[2] or b"").decode(errors="replace")) if found else ""
 
 
-def _tags(xml: bytes, name: bytes) -> list[bytes]:
-    return re.findall(rb"<(?:\w+:)?%b\s[^<]*" % name, xml)
-
+WORKBOOK_PART = "xl/workbook.xml"
 
 _ADDRESS = rb"""r=["']([A-Z]{1,3})(\d{1,10})["']"""
 _FAR_ADDRESS = re.compile(rb"""r=["'][A-Z](?:[A-Z]{1,2}\d|\d{6})""")
@@ -46,23 +38,29 @@ _FORMULA_CELL = re.compile(
 )
 
 
-def survey_xlsx(archive: zipfile.ZipFile, sheet: str) -> Survey:
-    book = part(archive, "xl/workbook.xml")
-    if not book:
-        raise not_a_workbook(archive.filename)
-    links = _tags(part(archive, "xl/_rels/workbook.xml.rels"), b"Relationship")
-    targets = {_attribute(link, b"Id"): _attribute(link, b"Target") for link in links}
-    ids = {_attribute(tag, b"name"): _attribute(tag, b"id") for tag in _tags(book, b"sheet")}
-    target = targets.get(ids.get(sheet, ""), "")
-    xml = part(archive, posixpath.normpath(posixpath.join("/xl", target))[1:]) or part(archive, target)
-    if not xml:
-        raise damaged(archive.filename)
+def survey_xlsx(package: Package, sheet: str) -> Survey:
+    """Raises a ValueError for a package that breaks the format."""
+    book = package.tree(WORKBOOK_PART)
+    tabs = [
+        tab
+        for tab in book.iterfind("{*}sheets/{*}sheet")
+        if sheet in (name := tab.get("name", ""), decoded(name))
+    ]
+    links = package.relationships(WORKBOOK_PART)
+    parts = [
+        links[link].part for tab in tabs for key, link in tab.items() if key.endswith("}id") and link in links
+    ]
+    if len(parts) != 1:
+        raise MalformedError
+    xml = package.read(parts[0])
     found = Survey(size=26 * 100_000)
     if _FAR_ADDRESS.search(xml):
         letters, rows = zip((b"A", b"1"), *_FILLED_CELL.findall(xml), strict=True)
-        found.size = max(map(int, set(rows))) * (max(column_index(c.decode()) for c in set(letters)) + 1)
+        found.size = max(map(int, set(rows))) * max(column_number(c.decode()) for c in set(letters))
     if b"<f" in xml or b":f" in xml:
-        found.uncalculated = _uncalculated(xml, recalculates=b"fullCalcOnLoad" in book)
+        found.uncalculated = _uncalculated(
+            xml, recalculates=book.find("{*}calcPr[@fullCalcOnLoad]") is not None
+        )
     return found
 
 
@@ -72,15 +70,15 @@ def _uncalculated(xml: bytes, *, recalculates: bool) -> list[tuple[int, int]]:
     placeholders = recalculates and all(value == b"0" for _, value in formulas)
     tags = [tag for tag, value in formulas if placeholders or not (value or re.search(b"(?i)str[\"']", tag))]
     addresses = filter(None, (re.search(_ADDRESS, tag) for tag in tags))
-    return [(int(address[2]) - 1, column_index(address[1].decode())) for address in addresses]
+    return [(int(address[2]) - 1, column_number(address[1].decode()) - 1) for address in addresses]
 
 
 _ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell([^<>]*)>(<text:p)?")
 
 
-def survey_ods(archive: zipfile.ZipFile) -> dict[str, Survey]:
+def survey_ods(package: Package) -> dict[str, Survey]:
     """Every sheet at once, since calamine loads them all on opening."""
-    tables = re.split(rb"<table:table(?=\s)", part(archive, "content.xml"))[1:]
+    tables = re.split(rb"<table:table(?=\s)", package.read("content.xml"))[1:]
     return {_attribute(table[: table.find(b"<")], b"name"): _survey_table(table) for table in tables}
 
 
@@ -102,7 +100,7 @@ def _survey_table(xml: bytes) -> Survey:
                 found.uncalculated.append((row, column))
             if b"-spanned" in tag:
                 down, across = _count(tag, b"rows-spanned"), _count(tag, b"columns-spanned")
-                found.merged.append(Area(row, column, row + down, column + across))
+                found.merged.append(Box(row, column, row + down, column + across))
         row = end
     return found
 

@@ -1,7 +1,6 @@
 """The sheets of an .xlsx, .xlsm, .xls or .ods workbook as grids."""
 
 import io
-import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
@@ -14,10 +13,11 @@ from xl_tobnn import limits, progress
 from xl_tobnn.analysis.names import with_suggestion
 from xl_tobnn.analysis.option_values import word
 from xl_tobnn.atomic import file_errors
-from xl_tobnn.errors import CellError, FileError
-from xl_tobnn.files.package.archive import damaged, open_archive
-from xl_tobnn.files.reading.grid import Area, Grid, Kind, kinds_of
-from xl_tobnn.files.reading.survey import Survey, part, survey_ods, survey_xlsx
+from xl_tobnn.errors import CellError, FileError, TobError
+from xl_tobnn.files.package.archive import damaged, not_a_workbook, open_archive
+from xl_tobnn.files.package.parts import Package
+from xl_tobnn.files.reading.grid import Box, Grid, Kind, kinds_of
+from xl_tobnn.files.reading.survey import WORKBOOK_PART, Survey, survey_ods, survey_xlsx
 from xl_tobnn.text import Text, listed
 
 UNCALCULATED = CellError(
@@ -38,30 +38,37 @@ def read_sheets(path: Path, sheet: str | None) -> Iterator[Grid]:
         data = path.read_bytes()
     with ExitStack() as stack:
         archive = stack.enter_context(open_archive(path)) if data.startswith(b"PK") else None
-        if _is_encrypted(data, archive):
-            raise _encrypted(path)
-        ods = survey_ods(archive) if archive and part(archive, "mimetype") else None
-        for name, found in (ods or {}).items():
-            _check_size(found.size, name, path)
-        with _calamine_errors(path):
+        with _damage(path):
+            package = Package(archive) if archive else None
+            _refuse_unreadable(data, package, path)
+            ods = survey_ods(package) if package and "mimetype" in package else None
+            for name, found in (ods or {}).items():
+                _check_size(found.size, name, path)
             book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in progress.track(_chosen(book, sheet, path), _READING):
-            if ods is not None:
-                found = ods.get(name, Survey())
-            else:
-                found = survey_xlsx(archive, name) if archive else Survey()
-            _check_size(found.size, name, path)
-            with _calamine_errors(path):
+            with _damage(path):
+                if ods is not None:
+                    found = ods.get(name, Survey())
+                else:
+                    found = survey_xlsx(package, name) if package else Survey()
+                _check_size(found.size, name, path)
                 loaded = book.get_sheet_by_name(name, load_merged_cells=ods is None)
-            if ods is None:
-                found.merged = [Area(*a, b[0] + 1, b[1] + 1) for a, b in loaded.merged_cell_ranges]
+                if ods is None:
+                    found.merged = [Box(*a, b[0] + 1, b[1] + 1) for a, b in loaded.merged_cell_ranges]
             yield _grid(loaded, found, path)
 
 
-def _is_encrypted(data: bytes, archive: zipfile.ZipFile | None) -> bool:
-    if archive:
-        return b"encryption-data" in part(archive, "META-INF/manifest.xml")
-    return "EncryptedPackage".encode("utf-16-le") in data
+def _refuse_unreadable(data: bytes, package: Package | None, path: Path) -> None:
+    if package is None:
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise _encrypted(path)
+    elif "mimetype" not in package:
+        if WORKBOOK_PART not in package:
+            raise not_a_workbook(path)
+    elif b"spreadsheet" not in package.read("mimetype"):
+        raise not_a_workbook(path)
+    elif b"encryption-data" in package.read("META-INF/manifest.xml"):
+        raise _encrypted(path)
 
 
 def _encrypted(path: Path) -> FileError:
@@ -75,12 +82,12 @@ def _encrypted(path: Path) -> FileError:
 
 
 @contextmanager
-def _calamine_errors(path: Path) -> Iterator[None]:
+def _damage(path: Path) -> Iterator[None]:
     try:
         yield
     except calamine.PasswordError:
         raise _encrypted(path) from None
-    except (KeyboardInterrupt, SystemExit, MemoryError):
+    except (TobError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:  # a Rust panic is not an Exception
         raise damaged(path) from error
@@ -120,7 +127,7 @@ def _grid(sheet: calamine.CalamineSheet, found: Survey, path: Path) -> Grid:
     corners = [sheet.end or (-1, -1), *found.uncalculated]
     height, width = (max(side) + 1 for side in zip(*corners, strict=True))
     _check_size(height * width, sheet.name, path)
-    with _calamine_errors(path):
+    with _damage(path):
         rows = sheet.to_python(preserve_errors=True, empty_as_none=True)
     cells = np.full((height, width), None, object)
     if rows and sheet.start:

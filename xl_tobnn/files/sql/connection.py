@@ -60,14 +60,21 @@ def connected(url: str, *, read_only: bool) -> Iterator[Any]:
     except ImportError as error:
         reason = _missing_driver(error)
     except Exception as error:  # each driver has failures of its own, not all of which SQLAlchemy wraps
-        said = scrubbed(str(getattr(error, "orig", None) or error), url)
+        said = scrubbed(_driver_message(error), url)
         reason = Text(
             "The database could not be used: {said}",
             "无法使用数据库：{said}",
             said=shortened(" ".join(said.split()), 300),
         )
-    # Raised out here, so that no traceback reaches the driver's own exception.
-    raise FileError(reason)
+    # The driver's own exception may quote the password, so no traceback may reach it.
+    raise FileError(reason) from None
+
+
+def _driver_message(error: Exception) -> str:
+    """Without pyodbc's tuple around it, or PostgreSQL's echo of the query."""
+    cause = getattr(error, "orig", None) or error
+    message = cause.args[1] if len(cause.args) == 2 else cause
+    return re.sub(r"\nLINE \d+:.*\n *\^", "", str(message))
 
 
 def _missing_driver(error: ImportError) -> Text:
