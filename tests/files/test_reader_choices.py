@@ -120,6 +120,7 @@ def test_hidden_sheets_are_read_only_by_name(tmp_path):
             [[">3.35", "2.5mm", "碎丝率", "填充值"], ["%", "%", "%", "cm³/g"]],
             ">3.35(%) 2.5mm(%) 碎丝率(%) 填充值(cm³/g)",
         ),
+        ([["K", "Na", "Ca", "Yield"]], "K Na Ca Yield"),
         ([NAMES, *[[]] * 12], " ".join(NAMES)),
     ],
 )

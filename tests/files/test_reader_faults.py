@@ -100,6 +100,7 @@ def test_a_sheet_that_declares_its_size_as_a1(book):
 def test_encoding_option(tmp_path):
     path = write_text(tmp_path / "a.csv", [["總糖", "鉀"], [1, 2]], "big5")
     assert read_table(path, encoding="big5").table.names == ("總糖", "鉀")
+    assert "--encoding" in read_table(path, wanted=["总糖"]).notes[-1].en
     for wrong in ("utf-8", "no-such-encoding"):
         with pytest.raises(FileError, match="--encoding"):
             read_table(path, encoding=wrong)

@@ -58,7 +58,7 @@ def choose_columns(
     else:
         others = [column for column in range(table.width) if column not in outputs + grouping]
         measured = (kinds_of(table.cells[:, outputs].ravel().tolist()) > Kind.MARK).reshape(len(table), -1)
-        chosen, notes = _measurements(table, others, measured.any(axis=1))
+        chosen, notes = _measurements(table, others, np.asarray(measured.any(axis=1)))
         inputs = sorted(chosen + grouping)
     if not inputs:
         none = Text(

@@ -44,7 +44,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, float | int | Decimal):
         if math.isnan(value):
             return None
-        if math.isinf(value) or (not isinstance(value, float) and abs(value) >= 10**15):
+        if math.isinf(value) or (not isinstance(value, float) and math.fabs(value) >= 1e15):
             return str(value)
         return value if isinstance(value, int) else float(value)
     return "0x" + bytes(value).hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)

@@ -52,6 +52,13 @@ def read_table(
         raise _no_table(path.name)
     if any(other.grid is not block.grid for other in blocks):
         found.notes.insert(0, Text('Read sheet "{name}".', "读取的是工作表“{name}”。", name=block.grid.name))
+    if block.grid.guessed_encoding and block.holds(wanted) < len(wanted):
+        guess = Text(
+            "Read as {codec}. If the names look garbled, give --encoding, such as big5.",
+            "已按 {codec} 编码读取。如果列名是乱码，请用 --encoding 指定编码，如 big5。",
+            codec=block.grid.guessed_encoding,
+        )
+        found.notes.append(guess)
     return found
 
 

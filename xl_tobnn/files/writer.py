@@ -140,7 +140,7 @@ def _fits_number_cell(cell: object) -> bool:
         return math.isfinite(cell)
     if isinstance(cell, bool) or not isinstance(cell, int | Decimal):
         return False
-    return Decimal(cell).is_finite() and abs(cell) < 10**15
+    return Decimal(cell).is_finite() and -(10**15) < cell < 10**15
 
 
 def _fits_date_cell(cell: object) -> bool:

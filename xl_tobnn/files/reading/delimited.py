@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from xl_tobnn import limits, progress
 from xl_tobnn.analysis.cells import plain
 from xl_tobnn.atomic import file_errors
 from xl_tobnn.errors import CellError, FileError, OptionError
-from xl_tobnn.files.reading.grid import Grid, Kind, kind_of, kinds_of
+from xl_tobnn.files.reading.grid import Grid, Kind, kind_of
 from xl_tobnn.files.writer import FORMULA_START
 from xl_tobnn.text import Text, shortened
 
@@ -35,7 +36,7 @@ _READING = Text("Reading", "正在读取")
 def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> Grid:
     with file_errors(path):
         limits.UNZIPPED_BYTES.check(path.stat().st_size)
-        text = _decoded(path.read_bytes(), path, encoding)
+        text, codec = _decoded(path.read_bytes(), path, encoding)
     if re.match(r"\s*<(?:\?xml|!doctype|html|table|meta|head|style)", text, re.IGNORECASE):
         raise FileError(
             Text(
@@ -58,13 +59,15 @@ def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> G
     typed = np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(len(rows), width)
     grid = Grid("", np.empty_like(typed), typed, np.empty(typed.shape, np.uint8), field_counts=counts)
     grid.ends_abruptly = not text.endswith(("\n", "\r"))
+    grid.guessed_encoding = "" if encoding or codec.lower().startswith("utf") else codec
+    known = _Known()
     for start in progress.track(range(0, len(rows), _ROWS_PER_STEP), _READING):
         for column in range(width):
-            _interpret(grid, (slice(start, start + _ROWS_PER_STEP), column))
+            _interpret(grid, (slice(start, start + _ROWS_PER_STEP), column), known)
     return grid
 
 
-def _decoded(data: bytes, path: Path, encoding: str | None) -> str:
+def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str]:
     import chardet
 
     codec = (
@@ -80,7 +83,7 @@ def _decoded(data: bytes, path: Path, encoding: str | None) -> str:
         )
     try:
         # Fixed-width exports pad with NUL, and old Windows programs end a file with Ctrl-Z.
-        return data.decode(codec).replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+        return data.decode(codec).replace("\0", "").lstrip("\ufeff").rstrip("\x1a"), codec
     except (LookupError, UnicodeError):
         raise FileError(
             Text(
@@ -143,26 +146,34 @@ def _rows(text: str, delimiter: str, path: Path) -> list[list[str]]:
     return rows
 
 
-def _interpret(grid: Grid, run: tuple[slice, int]) -> None:
+def _interpret(grid: Grid, run: tuple[slice, int], known: "_Known") -> None:
     """Fills in the cells and kinds of a run of one column."""
     fields = grid.typed[run].tolist()
     if not _NOT_PLAIN_NUMBER.search("\n" + "\n".join(fields)):
-        try:
-            grid.cells[run], grid.kinds[run] = list(map(float, fields)), Kind.NUMBER
-        except ValueError:
-            pass
-        else:
+        with suppress(ValueError):
+            grid.cells[run] = [float(field) if field else None for field in fields]
+            grid.kinds[run] = (
+                np.where(grid.typed[run] == "", Kind.EMPTY, Kind.NUMBER) if "" in fields else Kind.NUMBER
+            )
             return
-    distinct = {field: _cell(field) for field in set(fields)}
-    grid.cells[run] = cells = [distinct[field] for field in fields]
-    grid.kinds[run] = kinds_of(cells)
+    grid.cells[run] = [known[field][0] for field in fields]
+    grid.kinds[run] = np.frombuffer(bytes([known[field][1] for field in fields]), np.uint8)
+
+
+class _Known(dict[str, tuple[Any, Kind]]):
+    """Each field's cell and kind, worked out once: labels, dates and rounded numbers repeat."""
+
+    def __missing__(self, field: str) -> tuple[Any, Kind]:
+        cell = _cell(field)
+        self[field] = found = (cell, kind_of(cell))
+        return found
 
 
 def _cell(field: str) -> Any:
     text = field.strip()
     if not text:
         return None
-    if text[-1].isdecimal() and not _NOT_PLAIN_NUMBER.search("\n" + text):
+    if not text[0].isalpha() and not _NOT_PLAIN_NUMBER.search("\n" + text):
         try:
             return float(text)
         except ValueError:

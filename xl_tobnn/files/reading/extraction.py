@@ -41,7 +41,7 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
     rows, summaries, headings = _sample_rows(block)
     columns = _table_columns(block, rows)
     names = tuple(block.names[c - block.columns.start] for c in columns) if block.header else None
-    place = np.ix_(rows, columns)
+    place = np.ix_(rows, np.array(columns, np.intp))
     table, typed, kinds = (
         Table(grid.cells[place], names, source, rows + 1),
         grid.typed[place],

@@ -33,6 +33,8 @@ class Kind(IntEnum):
 
 Kinds = NDArray[np.uint8]
 
+# Tried first, since ids are the one kind of text that never repeats.
+_CODE = re.compile(r"[^\W\d]+[-_]?\d[-\w]*")
 _DATE = re.compile(
     r"(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?月\d\d?日"
     r"|\d\d?[- ][a-z]{3}[- ]\d{2,4})(?:[ t].*)?|\d\d?:\d\d(?::[\d.]+)?(?: [ap]m)?",
@@ -46,6 +48,8 @@ _NEARLY_A_NUMBER = re.compile(
 
 @lru_cache(maxsize=65_536)
 def _text_kind(text: str) -> Kind:
+    if _CODE.fullmatch(text):
+        return Kind.TEXT
     if is_empty(text):
         return Kind.EMPTY
     number = to_number(text)
@@ -73,7 +77,8 @@ def kind_of(cell: object) -> Kind:
 
 
 def kinds_of(cells: Sequence[object]) -> Kinds:
-    kinds = [Kind.NUMBER if type(cell) is float else kind_of(cell) for cell in cells]
+    number = int(Kind.NUMBER)
+    kinds = [number if type(cell) is float else kind_of(cell) for cell in cells]
     return np.frombuffer(bytearray(kinds), np.uint8)
 
 
@@ -131,3 +136,5 @@ class Grid:
     # Text files only: the fields on each line, and whether the last line lacks its line end.
     field_counts: Ints | None = None
     ends_abruptly: bool = False
+    # Set when the encoding is a guess that could have garbled the names.
+    guessed_encoding: str = ""

@@ -71,7 +71,8 @@ def find_header(
     `measured` says which of the columns hold values.
     """
     lines = {row: texts(grid, row, columns) for row in rows}
-    rows, units = list(rows), []
+    rows = list(rows)
+    units: list[int] = []
     while len(rows) > 1 and not units:
         if _is_unit_row(lines[rows[-1]], [lines[row] for row in rows[-3:-1]]):
             units = [rows.pop()]
@@ -96,13 +97,17 @@ def _count_among(wanted: Sequence[str], row: Row) -> int:
     return sum(is_among(name, row) for name in wanted)
 
 
-def column_names(grid: Grid, rows: Sequence[int], columns: range) -> Row:
+def column_names(grid: Grid, rows: list[int], columns: range) -> Row:
     """A name per column: its lowest header text, led by its group where that alone would not do."""
     lines = [texts(grid, row, columns) for row in rows]
     units = [""] * len(columns)
     if len(lines) > 1 and _is_unit_row(lines[-1], lines[:-1]):
         units = _spread(grid, rows[-1], lines.pop(), columns)
     names = [next(filter(None, column[::-1]), "") for column in zip(*lines, strict=True)]
+    for i, column in enumerate(columns):
+        # Among names, NA is sodium and not a blank.
+        if not names[i] and any(str(cell).strip().lower() == "na" for cell in grid.cells[rows, column]):
+            names[i] = "Na"
     names = list(map(_with_unit, names, units))
     if len(lines) < 2:
         return names

@@ -41,7 +41,7 @@ def _starts(grid: Grid, kinds: Kinds, pane: range, wanted: Sequence[str]) -> lis
     opening = True
     for i in np.flatnonzero((until > since) | (previous < 0)).tolist():
         row, above = int(data[i]), worded[max(since[i], until[i] - _HEADER_REACH) : until[i]].tolist()
-        measured = (kinds[data[i : i + 3]] >= Kind.DATE).any(axis=0)
+        measured = kinds[data[i : i + 3]].max(axis=0) >= Kind.DATE
         over_values = (kinds[above][:, measured] == Kind.TEXT).any()
         header = find_header(grid, above, pane, measured, wanted) if over_values else []
         if header and _is_numbered_subheader(grid, kinds, header[-1], row, pane):

@@ -31,7 +31,7 @@ def _attribute(tag: bytes, name: bytes) -> str:
 WORKBOOK_PART = "xl/workbook.xml"
 
 _ADDRESS = rb"""r=["']([A-Z]{1,3})(\d{1,10})["']"""
-_FAR_ADDRESS = re.compile(rb"""r=["'][A-Z](?:[A-Z]{1,2}\d|\d{6})""")
+_FAR_ADDRESS = re.compile(rb"""r=["'][A-Z](?:[A-Z]{1,2}\d|[3-9]\d{5}|\d{7})""")
 _FILLED_CELL = re.compile(_ADDRESS + rb"[^<>/]*>\s*<(?!/)")
 _FORMULA_CELL = re.compile(
     rb"<(?:\w+:)?c(\s[^<>]*)>\s*<(?:\w+:)?f\b([^<>]*?)(?:/>|>[^<]*</[\w:]+>)\s*(<(?:\w+:)?(?:v|is)\b[^<>]*>[^<]*)?"
@@ -53,11 +53,12 @@ def survey_xlsx(package: Package, sheet: str) -> Survey:
     if len(parts) != 1:
         raise MalformedError
     xml = package.read(parts[0])
-    found = Survey(size=26 * 100_000)
+    found = Survey(size=26 * 300_000)
     if _FAR_ADDRESS.search(xml):
-        letters, rows = zip((b"A", b"1"), *_FILLED_CELL.findall(xml), strict=True)
-        found.size = max(map(int, set(rows))) * max(column_number(c.decode()) for c in set(letters))
-    if b"<f" in xml or b":f" in xml:
+        filled = _FILLED_CELL.findall(xml)
+        width = max((column_number(letters.decode()) for letters in {cell[0] for cell in filled}), default=0)
+        found.size = width * max(map(int, {cell[1] for cell in filled}), default=0)
+    if b"</f>" in xml or b":f>" in xml:
         found.uncalculated = _uncalculated(
             xml, recalculates=book.find("{*}calcPr[@fullCalcOnLoad]") is not None
         )
