@@ -1,0 +1,126 @@
+"""The ordinary functions that a batch run calculates, and how each takes its arguments.
+
+A function that is not listed here or in `reference_functions` is reported, never guessed at. A test compares
+every one with LibreOffice Calc.
+
+A letter stands for an argument, and those after "|" repeat. Capitals take a whole range or array; the others
+take one value, and give an array of results when handed an array.
+
+    n number    i whole number    s text    b logical    v any value    e even an error    c a criterion
+    R a range   A an array, whose expression is calculated as one even in a plain formula
+    N the numbers among all the arguments   M the numbers in this one   P those that have a partner
+    L the logicals among all the arguments  S the text of each cell
+"""
+
+from typing import NamedTuple
+
+
+class Signature(NamedTuple):
+    required: int
+    kinds: str
+    repeated: str
+    gives_array: bool
+
+    def kind(self, place: int) -> str:
+        """ "" for an argument too many."""
+        if place < len(self.kinds):
+            return self.kinds[place]
+        return self.repeated and self.repeated[(place - len(self.kinds)) % len(self.repeated)]
+
+    def spreads(self, place: int) -> bool:
+        return self.kind(place).islower()
+
+
+# Arguments after "?" may be left out.
+_SINGLE_RESULTS = {
+    "": "PI NA TRUE FALSE RAND NOW TODAY",
+    "n": """ABS SIGN INT SQRT EXP LN LOG10 SIN COS TAN ASIN ACOS ATAN SINH COSH TANH ASINH ACOSH ATANH DEGREES
+        RADIANS EVEN ODD FACT GAMMALN FISHER FISHERINV NORMSDIST NORMSINV NORM.S.INV ISEVEN ISODD CHAR UNICHAR
+        YEAR MONTH DAY HOUR MINUTE SECOND ISOWEEKNUM""",
+    "n?n": "LOG",
+    "n?i": "TRUNC WEEKDAY WEEKNUM",
+    "nn": "POWER MOD QUOTIENT MROUND CEILING FLOOR ATAN2 RANDBETWEEN",
+    "ni": """ROUND ROUNDUP ROUNDDOWN EDATE EOMONTH TINV T.INV T.INV.2T T.DIST.2T T.DIST.RT CHIDIST CHIINV
+        CHISQ.DIST.RT CHISQ.INV CHISQ.INV.RT""",
+    "ii": "COMBIN PERMUT DAYS",
+    "n?nn": "CEILING.MATH FLOOR.MATH",
+    "nnn": "STANDARDIZE NORMINV NORM.INV",
+    "nni": "CONFIDENCE CONFIDENCE.NORM CONFIDENCE.T",
+    "nii": "TDIST FDIST FINV F.DIST.RT F.INV F.INV.RT",
+    "iii": "DATE TIME",
+    "nb": "NORM.S.DIST",
+    "nib": "T.DIST CHISQ.DIST",
+    "niib": "F.DIST",
+    "nnnb": "NORMDIST NORM.DIST",
+    "iis": "DATEDIF",
+    "n?ib": "FIXED",
+    "ii?R": "NETWORKDAYS WORKDAY",
+    "b": "NOT",
+    "e": "ISBLANK ISNUMBER ISTEXT ISNONTEXT ISLOGICAL ISERROR ISERR ISNA ERROR.TYPE",
+    "v": "N T VALUE",
+    "vs": "TEXT",
+    "s": "LEN LOWER UPPER PROPER TRIM CLEAN CODE UNICODE DATEVALUE TIMEVALUE",
+    "s?i": "LEFT RIGHT",
+    "si": "REPT",
+    "sii": "MID",
+    "siis": "REPLACE",
+    "ss": "EXACT",
+    "ss?i": "FIND SEARCH",
+    "sss?i": "SUBSTITUTE",
+    "s|s": "CONCATENATE",
+    "ii?ibs": "ADDRESS",
+    "S|S": "CONCAT",
+    "sbS|S": "TEXTJOIN",
+    "L|L": "AND OR XOR",
+    "N|N": """SUM AVERAGE MIN MAX PRODUCT SUMSQ MEDIAN MODE MODE.SNGL STDEV STDEV.S STDEVP STDEV.P VAR VAR.S
+        VARP VAR.P AVEDEV DEVSQ GEOMEAN HARMEAN SKEW KURT""",
+    "R|R": "COUNT COUNTA",
+    "R": "COUNTBLANK",
+    "Mn": """LARGE SMALL PERCENTILE PERCENTILE.INC PERCENTILE.EXC QUARTILE QUARTILE.INC QUARTILE.EXC
+        TRIMMEAN""",
+    "Mn?n": "PERCENTRANK PERCENTRANK.INC",
+    "nM?n": "RANK RANK.EQ RANK.AVG",
+    "PP": """CORREL PEARSON RSQ SLOPE INTERCEPT STEYX COVAR COVARIANCE.P COVARIANCE.S SUMXMY2 SUMX2MY2
+        SUMX2PY2""",
+    "nPP": "FORECAST FORECAST.LINEAR",
+    "MM": "FTEST F.TEST",
+    "AAnn": "TTEST T.TEST",
+    "A|A": "SUMPRODUCT",
+    "A": "MDETERM",
+    "Rc": "COUNTIF",
+    "Rc|Rc": "COUNTIFS",
+    "Rc?R": "SUMIF AVERAGEIF",
+    "RRc|Rc": "SUMIFS AVERAGEIFS MAXIFS MINIFS",
+    "vR?n": "MATCH",
+    "vRi?b": "VLOOKUP HLOOKUP",
+    "vA?A": "LOOKUP",
+    "vA?ii": "XMATCH",
+}
+_ARRAY_RESULTS = {
+    "A": "TRANSPOSE MINVERSE",
+    "AA": "MMULT",
+    "MA": "FREQUENCY",
+    "A?Abb": "LINEST",
+    "A?AAb": "TREND",
+    "n?nnn": "SEQUENCE",
+    "AA?e": "FILTER",
+    "A?nnb": "SORT",
+    "AA?n|An": "SORTBY",
+    "A?bb": "UNIQUE",
+    "A|A": "HSTACK VSTACK",
+    "An?n": "TAKE DROP",
+    "AA|A": "CHOOSECOLS CHOOSEROWS",
+}
+
+
+def _signature(letters: str, gives_array: bool) -> Signature:
+    kinds, _, repeated = letters.partition("|")
+    return Signature(len(kinds.partition("?")[0]), kinds.replace("?", ""), repeated, gives_array)
+
+
+SIGNATURES = {
+    name: _signature(letters, table is _ARRAY_RESULTS)
+    for table in (_SINGLE_RESULTS, _ARRAY_RESULTS)
+    for letters, names in table.items()
+    for name in names.split()
+}
