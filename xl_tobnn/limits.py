@@ -34,3 +34,7 @@ EPOCH_ROWS = Limit(1_000_000_000, Text("epochs × rows, over all fits", "各次�
 EPOCHS = Limit(20_000_000, Text("the epochs, over all fits", "各次拟合的训练次数之和"))
 OPERATIONS = Limit(5 * 10**12, Text("the multiplications in training", "训练所需的乘法次数"))
 FITS = Limit(5_000, Text("the models fitted in one call", "一次调用拟合的模型个数"))
+REFITTED_ROWS = Limit(
+    250_000,
+    Text("the rows that the recommended model refits over all folds", "推荐模型在各折中重复拟合的总行数"),
+)

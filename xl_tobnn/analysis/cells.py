@@ -82,11 +82,8 @@ def to_label(cell: object) -> str | None:
 def why_not_a_number(cell: object) -> Text:
     """What the cell holds and what to do, to follow its place in a message."""
     if isinstance(cell, CellError):
-        return Text(
-            "holds the error {cell}. Correct or clear that cell.",
-            "是错误值 {cell}。请更正或清空该单元格。",
-            cell=cell,
-        )
+        advice = cell.reason or Text("Correct or clear that cell.", "请更正或清空该单元格。")
+        return Text("holds the error {cell}.", "是错误值 {cell}。", cell=cell) + advice
     found = str(cell).upper() if isinstance(cell, bool) else shortened(str(cell), 40)
     if is_detection_limit(cell):
         return Text(

@@ -1,0 +1,32 @@
+"""TOB_PREDICT."""
+
+from typing import Annotated
+
+from xl_tobnn import terms
+from xl_tobnn.analysis.cells import Grid, Rows
+from xl_tobnn.analysis.prediction import Forecast, PredictOptions
+from xl_tobnn.sheet.registry import StoredModel, worksheet_function
+from xl_tobnn.text import Text
+
+NewX = Annotated[
+    Grid,
+    Text(
+        "The inputs to predict from. With headers, columns match by name.",
+        "待预测的输入变量。含表头时按列名匹配。",
+    ),
+]
+
+
+@worksheet_function(
+    Text("Predicts each row of new inputs: a column per output.", "对新输入逐行预测，每个输出占一列。"),
+    rows_follow="new_x",
+)
+def tob_predict(model: StoredModel, new_x: NewX, *, options: PredictOptions) -> Rows:
+    forecast = Forecast(model, new_x, options)
+    flags = options.show == "flag"
+    header = [terms.FLAG] if flags else list(model.outputs)
+    rows: Rows = [[flag] for flag in forecast.flags] if flags else forecast.shown_numbers().tolist()
+    for row in forecast.failed:
+        rows[row] = [forecast.problems.get(row)] * len(header)
+    del rows[forecast.table.filled_length() :]
+    return [header, *rows] if forecast.table.headed else rows or [[None] * len(header)]

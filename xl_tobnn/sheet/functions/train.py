@@ -1,0 +1,23 @@
+"""TOB_TRAIN."""
+
+from xl_tobnn.analysis.cells import Rows
+from xl_tobnn.analysis.samples import prepare
+from xl_tobnn.analysis.training import train_on
+from xl_tobnn.analysis.training_options import TrainOptions
+from xl_tobnn.sheet.recipe import recipe_of
+from xl_tobnn.sheet.registry import KnownX, KnownY, worksheet_function
+from xl_tobnn.sheet.store import ModelStore
+from xl_tobnn.text import Text
+
+
+@worksheet_function(
+    Text(
+        "Trains a model and gives its handle: name, rows used of rows given, fingerprint.",
+        "训练模型并返回其句柄：名称、所用行数/给出行数、指纹。",
+    ),
+    trains=True,
+)
+def tob_train(known_y: KnownY, known_x: KnownX, *, options: TrainOptions, store: ModelStore) -> Rows:
+    samples = prepare(known_x, known_y, options)
+    model = store.trained(recipe_of(samples, options), lambda: train_on(samples, options))
+    return [[model.named(options.label).handle]]
