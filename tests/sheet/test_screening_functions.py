@@ -137,6 +137,17 @@ def test_score_rows_stay_beside_their_data():
     assert "no metric=rmse" in tob.call("TOB_SCORE", 1, 2, "show=rows; metric=rmse; errors=explain")[0][0]
 
 
+@pytest.mark.parametrize("skip", [0, 1])
+def test_score_takes_a_padded_prediction_with_a_gap(skip):
+    y, x = leaf()
+    model = tob.call("TOB_TRAIN", y, x, "method=linear")
+    x[3][0] = None
+    predicted = tob.call("TOB_PREDICT", model, x[skip:], "pad=50x3")
+    found = dict(tob.call("TOB_SCORE", y, predicted, "lang=en"))
+    assert (found["Measure"], found["n"], found["Rows left out (one value missing)"]) == ("得分", 29, 1)
+    assert found["R²"] > 0.95
+
+
 @pytest.mark.parametrize(
     ("name", "options"), [(name, view) for name, views in VIEWS.items() for view in views]
 )

@@ -26,8 +26,7 @@ def scaled_series(columns: Floats, scaling: str) -> Floats:
     else:
         divisor = series.mean(axis=1) if scaling == "mean" else series[:, 0]
         divisor = divisor * (np.abs(divisor) > 1e-13 * np.abs(series).max(axis=1))
-    scaled: Floats = series / np.where(divisor == 0, np.nan, divisor)[:, None]
-    return scaled
+    return np.asarray(series / np.where(divisor == 0, np.nan, divisor)[:, None])
 
 
 def grade_matrix(x: Floats, y: Floats, scaling: str = "zscore", rho: float = 0.5) -> Floats:
@@ -36,7 +35,7 @@ def grade_matrix(x: Floats, y: Floats, scaling: str = "zscore", rho: float = 0.5
     dmin and dmax run over all inputs and rows, separately for each output. A column that cannot be
     scaled gets NaN and takes no part in them.
     """
-    return _grades(x, y, scaling, rho, 0, 0)[0]
+    return np.asarray(_grades(x, y, scaling, rho, 0, 0)[0])
 
 
 def shuffled_reference(
