@@ -1,16 +1,20 @@
 """Real headless LibreOffice Calc for tests. Each use has a private profile, so several can run at once."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
+import threading
+import uuid
 import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 WATCHDOG_SECONDS = 600
+_PYTHON_WITH_UNO = "/usr/bin/python3"
 
 _RECALCULATE_ON_LOAD = """<?xml version="1.0" encoding="UTF-8"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -80,6 +84,42 @@ def soffice(profile, *arguments, env=None):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+@contextmanager
+def live_calc(profile, *, display=None):
+    """Calc kept open, headless unless given an X display. Has the methods of `calc_remote.Remote`."""
+    pipe = f"tobnn-{uuid.uuid4().hex}"
+    mode, env = ("--nologo", os.environ | {"DISPLAY": display}) if display else ("--headless", None)
+    command = [_PYTHON_WITH_UNO, "-I", Path(__file__).with_name("calc_remote.py"), pipe]
+    with (
+        soffice(profile, mode, "--nodefault", f"--accept=pipe,name={pipe};urp;", env=env) as office,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as remote,
+    ):
+        watchdog = threading.Timer(WATCHDOG_SECONDS, remote.kill)
+        watchdog.start()
+        try:
+            calc = _LiveCalc(remote)
+            yield calc
+            calc.quit()
+            office.wait(60)
+        finally:
+            watchdog.cancel()
+            remote.kill()
+
+
+class _LiveCalc:
+    def __init__(self, remote):
+        self._remote = remote
+
+    def __getattr__(self, action):
+        def ask(*arguments):
+            print(json.dumps([action, arguments], default=str), file=self._remote.stdin, flush=True)
+            answer = self._remote.stdout.readline()
+            assert answer, f"Calc failed at {action}{arguments}"
+            return json.loads(answer)
+
+        return ask
 
 
 def _convert(profile, paths, target, out_dir):
