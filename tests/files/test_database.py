@@ -1,6 +1,8 @@
 """SQLite, and a real PostgreSQL both directly and through ODBC."""
 
 import datetime
+import os
+import subprocess
 import sys
 import traceback
 import uuid
@@ -145,6 +147,27 @@ def test_values_become_cells(url_of):
         "2024-03-01 08:30:00",
         7,
     ]
+
+
+@pytest.mark.parametrize("url", ["odbc://lab:{password}@lab", "DSN=lab;UID=lab;PWD={password}"])
+def test_a_named_data_source(url_of, port, tmp_path, url):
+    url_of("odbc")
+    settings = f"[lab]\nDriver={DRIVER}\nServername=127.0.0.1\nPort={port}\nDatabase=postgres\nCommLog=0\n"
+    (tmp_path / "odbc.ini").write_text(settings)
+    # In a process of its own, since unixODBC reads ODBCINI only once.
+    command = [
+        sys.executable,
+        "-m",
+        "xl_tobnn",
+        "import",
+        url.format(password=PASSWORD),
+        "--query",
+        "SELECT 1 AS a",
+    ]
+    done = subprocess.run(
+        command, env=os.environ | {"ODBCINI": str(tmp_path / "odbc.ini")}, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("a\n1\n", "")
 
 
 def test_long_names_are_not_cut(url_of):

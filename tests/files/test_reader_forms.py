@@ -41,10 +41,8 @@ def books(tmp_path_factory, require):
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", *CONVERTED])
 def test_form_reads_like_the_clean_table(name, suffix, books, tmp_path):
     form = FORMS[name]
-    if suffix == "csv":
-        found = read_table(write_text(tmp_path / "form.csv", form.rows))
-    else:
-        found = read_table(books(suffix), sheet=name)
+    path = write_text(tmp_path / "form.csv", form.rows) if suffix == "csv" else books(suffix)
+    found = read_table(path, sheet=name)
     table = found.table
     columns = [locate(wanted, table.names, "") for wanted in NAMES]
     np.testing.assert_array_equal(table.numbers(columns), VALUES)

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
@@ -112,7 +113,7 @@ def put_rows(output: Path | None, rows: list[list[Any]], lang: Lang) -> None:
     from xl_tobnn.files.writer import write_csv, write_rows
 
     if output is None:
-        write_csv(sys.stdout, rows)
+        write_csv(sys.stdout, [[_printable(name) for name in rows[0]], *rows[1:]])
         return
     write_rows(output, rows)
     count = sum(map(bool, rows)) - 1
@@ -120,3 +121,18 @@ def put_rows(output: Path | None, rows: list[list[Any]], lang: Lang) -> None:
         Text("Wrote {count:,} rows to {path}.", "已把 {count:,} 行写入 {path}。", count=count, path=output),
         lang,
     )
+
+
+def _printable(name: str) -> str:
+    """cm³ as cm3 where the console lacks ³, which is still the same column name to us."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return "".join(
+        char if char.encode(encoding, "ignore") else unicodedata.normalize("NFKC", char) for char in name
+    )
+
+
+def column_names(typed: list[str] | None) -> list[str]:
+    """The names in an option such as --y A,B, which may also be given several times."""
+    from xl_tobnn.analysis.option_values import split_list
+
+    return [name for part in typed or [] for name in split_list(part)]

@@ -25,6 +25,7 @@ _SHEET_COLUMNS = limits.Limit(16_384, Text("the columns of a worksheet", "工作
 _CELL_LENGTH = limits.Limit(32_767, Text("the characters in a cell", "单元格的字符数"))
 _USE_CSV = Text("Write a .csv file instead.", "请改为输出 .csv 文件。")
 _WRITING = Text("Writing", "正在写入")
+_CLASSIC_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 _ROWS_PER_STEP = 5_000
 _DATE_FORMATS = {
     datetime.date: "yyyy-mm-dd",
@@ -118,8 +119,9 @@ def _write_workbook(stream: BinaryIO, rows: Rows) -> None:
                 continue
             elif isinstance(cell, bool):
                 sheet.write_boolean(r, c, cell)
-            elif isinstance(cell, CellError) and cell.code in _CLASSIC_ERRORS:
-                sheet.write_formula(r, c, cell.code, None, cell.code)
+            elif isinstance(cell, CellError):
+                code = cell.code if cell.code in _CLASSIC_ERRORS else "#VALUE!"
+                sheet.write_formula(r, c, code, None, code)
             elif type(cell) in dates and _fits_date_cell(cell):
                 sheet.write_datetime(r, c, cell, dates[type(cell)])
             else:
@@ -129,9 +131,6 @@ def _write_workbook(stream: BinaryIO, rows: Rows) -> None:
     sheet.freeze_panes(1, 0)
     book.close()
     stream.write(buffer.getbuffer())
-
-
-_CLASSIC_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
 
 
 def _fits_number_cell(cell: object) -> bool:

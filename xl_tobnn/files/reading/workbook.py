@@ -41,19 +41,16 @@ def read_sheets(path: Path, sheet: str | None) -> Iterator[Grid]:
         with _damage(path):
             package = Package(archive) if archive else None
             _refuse_unreadable(data, package, path)
-            ods = survey_ods(package) if package and "mimetype" in package else None
-            for name, found in (ods or {}).items():
+            ods = survey_ods(package) if package and "mimetype" in package else {}
+            for name, found in ods.items():
                 _check_size(found.size, name, path)
             book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in progress.track(_chosen(book, sheet, path), _READING):
             with _damage(path):
-                if ods is not None:
-                    found = ods.get(name, Survey())
-                else:
-                    found = survey_xlsx(package, name) if package else Survey()
+                found = survey_xlsx(package, name) if package and not ods else ods.get(name, Survey())
                 _check_size(found.size, name, path)
-                loaded = book.get_sheet_by_name(name, load_merged_cells=ods is None)
-                if ods is None:
+                loaded = book.get_sheet_by_name(name, load_merged_cells=not ods)
+                if not ods:
                     found.merged = [Box(*a, b[0] + 1, b[1] + 1) for a, b in loaded.merged_cell_ranges]
             yield _grid(loaded, found, path)
 

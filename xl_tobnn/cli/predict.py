@@ -1,0 +1,72 @@
+"""tobnn predict."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from xl_tobnn.cli.console import warn, words
+from xl_tobnn.cli.data_options import (
+    DataPath,
+    Reading,
+    RowsPath,
+    check_output,
+    column_names,
+    put_rows,
+    reads_data,
+)
+from xl_tobnn.errors import speaking
+
+
+def register(app: typer.Typer) -> None:
+    app.command(help=words("Predictions for the rows of a data file.", "对数据文件中的各行进行预测。"))(
+        predict
+    )
+
+
+@reads_data
+def predict(
+    model_path: Annotated[
+        Path, typer.Argument(metavar="MODEL", help=words("A .json model file.", ".json 模型文件。"))
+    ],
+    data: DataPath,
+    reading: Reading,
+    output: RowsPath = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help=words("Columns to copy in front, such as ids.", "复制到结果前面的列，如编号。"),
+        ),
+    ] = None,
+    intervals: Annotated[
+        bool, typer.Option("--intervals", help=words("Add 95% prediction intervals.", "加上 95% 预测区间。"))
+    ] = False,
+    level: Annotated[
+        str | None,
+        typer.Option(metavar="0.9", help=words("Add intervals at this level.", "加上此置信水平的预测区间。")),
+    ] = None,
+) -> None:
+    from xl_tobnn.analysis.model import load
+    from xl_tobnn.analysis.names import locate
+    from xl_tobnn.files.prediction_rows import prediction_notes, prediction_rows
+
+    check_output(output, model_path, data)
+    model = load(model_path)
+    layout, kept = model.layout, column_names(keep)
+    needed = [layout.inputs[at] for at in model.needed] if layout.headed else []
+    with speaking("zh" if model.lang == "zh" else None):
+        table = reading.table(
+            data,
+            wanted=[*(column.name for column in needed), *kept],
+            labels=[column.name for column in needed if column.is_label],
+        )
+        forecast = model.forecast(table, level=level, headers=table.headed)
+        columns = [locate(name, table.names, table.source) for name in kept]
+        put_rows(
+            output, prediction_rows(forecast, columns, intervals=intervals or level is not None), model.lang
+        )
+    for note in prediction_notes(forecast):
+        warn(note, model.lang)
+    if forecast.rows.bad_cells or len(forecast.failed) == len(table):
+        raise typer.Exit(1)

@@ -1,0 +1,157 @@
+"""tobnn train."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from xl_tobnn.atomic import file_errors, refuse_overwriting
+from xl_tobnn.cli.console import tell, warn, words
+from xl_tobnn.cli.data_options import DataPath, Reading, column_names, reads_data
+from xl_tobnn.errors import FileError, OptionError, speaking
+from xl_tobnn.text import Text, language_of, listed, say, system_language
+
+if TYPE_CHECKING:
+    from xl_tobnn.analysis.model import Model
+    from xl_tobnn.analysis.training_options import TrainOptions
+
+# The rows of the summary table that are printed when they have something to say.
+_FACTS = ["stop", "constant", "unused", "warning"]
+
+
+def register(app: typer.Typer) -> None:
+    app.command(help=words("Train a model on a data file.", "用数据文件训练模型。"))(train)
+
+
+@reads_data
+def train(
+    data: DataPath,
+    y: Annotated[list[str], typer.Option("--y", metavar="A,B", help=words("The outputs.", "输出变量。"))],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="MODEL.json",
+            help=words("The model file to write.", "要写入的模型文件。"),
+        ),
+    ],
+    reading: Reading,
+    x: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--x",
+            metavar="C,D",
+            help=words(
+                "The inputs. Without it, all other columns but ids, dates and text.",
+                "输入变量。不指定则使用除编号、日期和文本以外的其余各列。",
+            ),
+        ),
+    ] = None,
+    options: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT",
+            help=words(
+                'As for TOB_TRAIN: "method=trainlm; hidden=8".', "同 TOB_TRAIN：“method=trainlm; hidden=8”。"
+            ),
+        ),
+    ] = "",
+    report: Annotated[
+        Path | None, typer.Option(metavar="BOOK.xlsx", help=words("Also write a report.", "同时生成报告。"))
+    ] = None,
+) -> None:
+    from xl_tobnn.analysis.samples import prepare
+    from xl_tobnn.analysis.training import train_on
+    from xl_tobnn.analysis.training_options import TrainOptions
+    from xl_tobnn.files.columns import choose_columns
+    from xl_tobnn.files.reading.extraction import some
+
+    settings, outputs, inputs = TrainOptions.parse(options), column_names(y), column_names(x)
+    if not outputs:
+        raise OptionError(Text("--y must name a column.", "--y 应指定列名。"))
+    _check_outputs(data, output, report)
+    labels = _label_columns(settings)
+    if settings.headers is False and reading.header_rows is None:
+        reading = replace(reading, header_rows=0)
+    with speaking(settings.lang):
+        table = reading.table(data, wanted=[*outputs, *inputs, *labels], labels=labels, lang=settings.lang)
+    lang = settings.lang or ("zh" if language_of(table.names) == "zh" else system_language())
+    with speaking(lang):
+        if not table.headed:
+            # Named now, so that x5 is still x5 once other columns are left out.
+            table = (
+                table.with_first_row_as_header() if settings.headers else replace(table, headers=table.names)
+            )
+        x_table, y_table, notes = choose_columns(table, y=outputs, x=inputs, labels=labels)
+        for note in notes:
+            warn(note, lang)
+        tell(Text("Inputs: {names}", "输入变量：{names}", names=listed(x_table.names)), lang)
+        tell(Text("Outputs: {names}", "输出变量：{names}", names=listed(y_table.names)), lang)
+        samples = prepare(x_table, y_table, settings)
+        if gaps := sorted(set(table.row_numbers.tolist()) - set(table.row_numbers[samples.rows].tolist())):
+            warn(
+                Text("Rows left out for a blank: {rows}.", "因有空缺而略去的行：{rows}。", rows=some(gaps)),
+                lang,
+            )
+        model = train_on(samples, settings)
+        model.save(output)
+        for line in _findings(model):
+            tell(line, lang)
+        tell(
+            Text("Saved {model} to {path}.", "已把 {model} 保存到 {path}。", model=model.handle, path=output),
+            lang,
+        )
+        if report:
+            from xl_tobnn.studies.report import report as write_report
+
+            write_report(model, report, x=x_table, y=y_table)
+            tell(Text("Wrote the report to {path}.", "报告已写入 {path}。", path=report), lang)
+
+
+def _check_outputs(data: Path, output: Path, report: Path | None) -> None:
+    """Before training, which may be long. Only a sound model file is ever replaced by a model."""
+    from xl_tobnn.analysis.model import load
+
+    for path in filter(None, (output, report)):
+        refuse_overwriting(path, data)
+        with file_errors(path):
+            path.parent.stat()
+    with file_errors(output):
+        if output.exists() and output.stat().st_size:
+            load(output)
+    if report and (report.suffix.lower() != ".xlsx" or report.resolve() == output.resolve()):
+        raise FileError(
+            Text("--report must name an .xlsx file of its own.", "--report 应指定一个单独的 .xlsx 文件。")
+        )
+
+
+def _label_columns(settings: "TrainOptions") -> list[str]:
+    """The columns that the options name. A number is a position among the inputs."""
+    scheme, _, fold = settings.cv.partition(":")
+    named = [settings.by, *settings.categorical, fold if scheme == "group" else None]
+    return [name for name in named if name and not name.isdecimal()]
+
+
+def _findings(model: "Model") -> Iterator[Text]:
+    from xl_tobnn.analysis.model import NO_HELD_OUT_ERROR
+    from xl_tobnn.analysis.model_summary import LABELS, summary_table
+    from xl_tobnn.analysis.verdicts import verdict_cells
+
+    facts = {label: cells for label, *cells in summary_table(model)}
+    for at, group in enumerate(model.groups):
+        prefix = f"[{group.label}] " if group.label else ""
+        screened = len(model.fits[group.fit].kept) < len(model.layout.candidates)
+        lines = [(LABELS[key], facts[LABELS[key]][at]) for key in ["inputs"] * screened + _FACTS]
+        for position, name in enumerate(model.outputs if model.has_intervals else ()):
+            verdict, *_, sentence = verdict_cells(model, group, position)
+            lines.append((Text(name, name), listed([verdict, sentence], ". ", "。")))
+        for label, fact in lines:
+            if say(fact, "en"):
+                yield Text(
+                    "{group}{label}: {fact}", "{group}{label}：{fact}", group=prefix, label=label, fact=fact
+                )
+    if not model.has_intervals:
+        yield NO_HELD_OUT_ERROR
