@@ -20,6 +20,10 @@ class NewRows:
     values: Floats  # (rows, inputs); NaN where a cell is blank, unusable or not needed
     bad_cells: dict[tuple[int, int], CellError]  # by row and input
 
+    def first_complaint(self) -> Text:
+        """For callers that a bad cell fails as a whole."""
+        return next(error.reason for _, error in sorted(self.bad_cells.items()) if error.reason)
+
 
 def read_rows(model: Model, data: Data, headers: bool | None, source: str = "new_x") -> NewRows:
     """Trailing empty rows are kept, so that a caller can stay aligned with what it passed."""

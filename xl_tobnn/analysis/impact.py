@@ -1,0 +1,171 @@
+"""Mean impact values (MIV): how much each input moves a model's predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from xl_tobnn import terms
+from xl_tobnn.analysis.cells import Rows
+from xl_tobnn.analysis.matrix import matrix_frame, matrix_rows, per_output
+from xl_tobnn.analysis.model import Model
+from xl_tobnn.analysis.new_rows import read_rows
+from xl_tobnn.analysis.option_values import choice
+from xl_tobnn.analysis.options import Options, option
+from xl_tobnn.analysis.shifts import impacts, importance, shifted
+from xl_tobnn.analysis.statistic_cells import NOTE, N, number_or_blank, ranks_by_size, table_frame
+from xl_tobnn.analysis.table import Data
+from xl_tobnn.analysis.training_values import STEP
+from xl_tobnn.errors import CellError, DataError, speaking
+from xl_tobnn.numerics.arrays import Floats
+from xl_tobnn.text import Text
+
+_NOTES = {
+    "derived": Text(
+        "Derived: it moves with the inputs that it is made from.", "派生变量：随其来源变量一同变化。"
+    ),
+    "category": Text("Categorical: its highest level less its lowest.", "分类变量：最高类别与最低类别之差。"),
+    "dropped": Text("Dropped by screening.", "已在筛选中剔除。"),
+}
+
+
+@dataclass(frozen=True)
+class ImpactOptions(Options):
+    step: str = option(
+        "10%",
+        STEP,
+        Text(
+            "10% of the raw value, 1sd, or 10%scaled of the value scaled to [0,1].",
+            "步长：原始值的 10%、1sd（一个标准差），或 10%scaled（[0,1] 归一化值的 10%）。",
+        ),
+    )
+    show: str = option(
+        "miv",
+        choice("miv", "absolute", "table", aliases={"value": "miv"}),
+        Text(
+            "Signed means, means of absolute impacts, or the full report.",
+            "平均影响值、影响值绝对值的平均，或完整报表。",
+        ),
+    )
+
+
+class Impact:
+    """For each input, the mean over rows of prediction(input up) − prediction(input down).
+
+    It is in the output's units and is not divided by the step. Rows with a gap are left out.
+    """
+
+    def __init__(self, model: Model, x: Data, options: ImpactOptions) -> None:
+        self.model, self.options = model, options
+        layout = model.layout
+        rows = read_rows(model, x, options.headers, "known_x")
+        if rows.bad_cells:
+            raise DataError(rows.first_complaint())
+        self._values = rows.values[np.isfinite(model.predict_values(rows.values)).all(axis=1)]
+        self.n = len(self._values)
+        if not self.n:
+            raise DataError(Text("known_x has no complete row.", "known_x 中没有完整的行。"))
+        self._labelled = rows.table.headed
+        self._shown = list(layout.candidates)
+        names = dict(enumerate(layout.names))
+        if not layout.headed:
+            names |= {position: rows.table.names[column] for position, column in rows.columns.items()}
+        self.inputs = [names[position] for position in self._shown]
+        self._moving = [position for position in model.needed if position in layout.candidates]
+        self._lows = np.zeros(len(layout.inputs))
+        self._lows[layout.feature_inputs] = np.min([fit.region.summary.low for fit in model.fits], axis=0)
+        self._output_sd = np.sqrt(np.mean([fit.outputs.sd**2 for fit in model.fits], axis=0))
+        self._impacts = self._at(options.step)
+
+    def _at(self, step: str) -> Any:
+        return impacts(
+            self.model.predict_values, self.model.layout, self._values, self._moving, step, self._lows
+        )
+
+    def _frame(self, values: Floats) -> Any:
+        return matrix_frame(values[self._shown], self.inputs, self.model.outputs, self._labelled)
+
+    @property
+    def miv(self) -> Any:
+        """Inputs × outputs, signed."""
+        return self._frame(self._impacts.signed)
+
+    @property
+    def absolute(self) -> Any:
+        return self._frame(self._impacts.absolute)
+
+    @property
+    def effect(self) -> Any:
+        """Per input, free of units: the mean absolute impact of ±1 SD, in output SDs, averaged over outputs."""
+        return per_output(self._effect(), self.inputs, self._labelled)
+
+    @property
+    def table(self) -> Any:
+        return table_frame(self._report(), self.options.lang or self.model.lang)
+
+    def _effect(self) -> Floats:
+        at_one_sd = self._impacts if self.options.step == "1sd" else self._at("1sd")
+        return importance(at_one_sd, "1sd", self._output_sd)[self._shown]
+
+    def _share_outside(self, position: int) -> float | None:
+        """The percentage of this input's shifted rows in which it leaves the training range."""
+        model = self.model
+        if position not in self._moving or model.layout.inputs[position].is_label:
+            return None
+        feature, fits = (
+            int(np.argmax(model.layout.features_of([position]))),
+            model.fit_positions(self._values),
+        )
+        low = np.array([fit.region.summary.low[feature] for fit in model.fits])[fits]
+        high = np.array([fit.region.summary.high[feature] for fit in model.fits])[fits]
+        moved = np.array(shifted(self._values, position, self.options.step, self._lows[position]))[
+            ..., position
+        ]
+        return 100 * float(((moved < low) | (moved > high)).mean())
+
+    def rows(self) -> Rows:
+        if self.options.show == "table":
+            return self._report()
+        values = self._impacts.signed if self.options.show == "miv" else self._impacts.absolute
+        cells = [
+            [v if v == v else CellError("#N/A", _NOTES["derived"]) for v in row]
+            for row in values[self._shown].tolist()
+        ]
+        return matrix_rows(cells, self.inputs, self.model.outputs, self._labelled)
+
+    def _report(self) -> Rows:
+        score = importance(self._impacts, self.options.step, self._output_sd)[self._shown]
+        effect = self._effect()
+        share = 100 * score / (np.nansum(score) or np.nan)
+        ranks = ranks_by_size(np.column_stack([score, effect]))
+        cumulative = np.array([np.nansum(share[ranks[:, 0] <= rank]) for rank in ranks[:, 0]]) + 0 * share
+        rows: Rows = [
+            [
+                terms.INPUT,
+                *(Text("MIV: {name}", "平均影响值：{name}", name=name) for name in self.model.outputs),
+                Text("Impact / output SD", "影响值/输出标准差"),
+                terms.RANK,
+                Text("Contribution (%)", "相对贡献率（%）"),
+                Text("Cumulative (%)", "累计贡献率（%）"),
+                Text("Unit-free effect (±1 SD)", "无量纲效应（±1标准差）"),
+                Text("Unit-free rank", "无量纲排序"),
+                Text("Shifted rows outside the data (%)", "超出建模范围的扰动样本（%）"),
+                N,
+                NOTE,
+            ]
+        ]
+        numbers = np.column_stack(
+            [self._impacts.signed[self._shown], score, ranks[:, 0], share, cumulative, effect, ranks[:, 1]]
+        )
+        for name, position, row in zip(self.inputs, self._shown, numbers.tolist(), strict=True):
+            role: str = self.model.layout.inputs[position].role
+            note = _NOTES.get(role if position in self._moving or role == "derived" else "dropped")
+            rows.append([name, *map(number_or_blank, row), self._share_outside(position), self.n, note])
+        return rows
+
+
+def miv(model: Model, x: Data, **options: Any) -> Impact:
+    """Mean impact values of the model's inputs over the rows of `x`. The options are those of TOB_MIV."""
+    settings = ImpactOptions.parse(options)
+    with speaking(settings.lang or model.lang):
+        return Impact(model, x, settings)
