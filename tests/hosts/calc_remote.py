@@ -44,7 +44,7 @@ class Remote:
     def enter(self, book, address, typed):
         """A value or formula, with ; between arguments. Over several cells, an array formula."""
         cells = self._range(book, address)
-        cells.setArrayFormula(typed) if ":" in address else cells.setFormula(str(typed))
+        cells.setArrayFormula(typed) if ":" in address else cells[0, 0].setFormula(str(typed))
 
     def read(self, book, address):
         """Rows of values, with an error as its text."""

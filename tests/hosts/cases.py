@@ -102,6 +102,10 @@ CASES = [
     case("a failed model cell", "TOB_PREDICT", [[DIV0]], X, fails="#DIV/0!"),
     case("impact values", "TOB_MIV", MODEL, X, "step=1sd"),
     case("no range at all", "TOB_INFO", MODEL),
+    case("a size search", "TOB_SEARCH", SCORES, X, "sizes=2-3; epochs=10; cv=3", trains=True),
+    case("test rows given", "TOB_COMPARE", Y[1:12], X[1:12], Y[12:], X[12:], "methods=linear,elm,mean",
+         trains=True),
+    case("test rows omitted", "TOB_COMPARE", Y, X, None, None, "methods=linear,stepwise,mean", trains=True),
     case("weights", "TOB_INFO", [[MODEL]], "weights"),
 ]  # fmt: skip
 

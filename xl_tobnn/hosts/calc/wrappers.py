@@ -17,16 +17,25 @@ Global TobnnBridge As Object
 
 Private Function TobnnCall(request)
     Dim job(0) As New com.sun.star.beans.NamedValue
-    Dim answer, values, folder, factory, r As Long, c As Long
+    Dim bridge As Object, answer, values, folder, factory, r As Long, c As Long
     On Error GoTo Failed
-    If TobnnBridge Is Nothing Then
+    ' Reading a range can calculate another TOB_ cell. Basic cannot re-enter one object's method, so the
+    ' object is taken out while in use, and an inner call makes its own.
+    Set bridge = TobnnBridge
+    Set TobnnBridge = Nothing
+    If bridge Is Nothing Then
         folder = CreateUnoService("com.sun.star.util.PathSubstitution").substituteVariables("$(user)", True)
         Set factory = CreateUnoService("com.sun.star.loader.Python").activate("xl_tobnn.Bridge", "", _
             "vnd.openoffice.pymodule:" & folder & "/tobnn/{PACKAGE}.bridge", Nothing)
-        Set TobnnBridge = factory.createInstanceWithContext(GetDefaultContext())
+        Set bridge = factory.createInstanceWithContext(GetDefaultContext())
     End If
     job(0).Value = request
-    answer = TobnnBridge.execute(job)
+    answer = bridge.execute(job)
+    Set TobnnBridge = bridge
+    If Not IsArray(answer) Then
+        TobnnCall = answer
+        Exit Function
+    End If
     ReDim result(UBound(answer), UBound(answer(0)))
     For r = 0 To UBound(answer)
         values = answer(r)

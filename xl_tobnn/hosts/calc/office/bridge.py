@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import sys
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +22,15 @@ from .link import Link
 _FOLDER = Path(__file__).parent
 _LOG = _FOLDER / "errors.log"
 _SETTINGS = json.loads((_FOLDER / "settings.json").read_text(encoding="utf-8"))
-_SHEET = _SETTINGS["sheet"]
+_SHEET, _COLUMNS = _SETTINGS["sheet"], 3
 
 _SAVES = ("OnSave", "OnSaveAs", "OnCopyTo")
 # Calls closer together than this belong to one recalculation, in which the hidden sheet cannot change.
 _PAUSE_SECONDS = 0.05
 _WARNING = 2  # com.sun.star.frame.InfobarType.WARNING
+
+# Calc nests up to 400 formulas that wait for one another, and each TOB_ call among them takes three frames.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 2000))
 
 
 class Book:
@@ -43,20 +48,31 @@ class Book:
         if not sheets.hasByName(_SHEET):
             return []
         sheet = sheets.getByName(_SHEET)
-        area = sheet.getCellRangeByPosition(0, 0, 2, cells.used_area(sheet).EndRow)
+        area = sheet.getCellRangeByPosition(0, 0, _COLUMNS - 1, cells.used_area(sheet).EndRow)
         return [[None if cell == "" else cell for cell in row] for row in area.getDataArray()]
 
     def write_models(self, rows: list[list[Any]]) -> None:
-        sheets, undo = self.document.getSheets(), self.document.getUndoManager()
-        # Undo should take back the user's last edit, not the models.
+        sheets = self.document.getSheets()
+        if not sheets.hasByName(_SHEET):
+            if self.document.isProtected():
+                raise PermissionError("the document's structure is protected")
+            with self._not_undoable():
+                sheets.insertNewByName(_SHEET, sheets.getCount())
+            with self._not_undoable():
+                sheets.getByName(_SHEET).IsVisible = False
+        rows = rows + [[]] * (len(self.read_models()) - len(rows))
+        padded = ([*row, *[None] * (_COLUMNS - len(row))] for row in rows)
+        area = sheets.getByName(_SHEET).getCellRangeByPosition(0, 0, _COLUMNS - 1, len(rows) - 1)
+        with self._not_undoable():
+            area.setDataArray(tuple(tuple("" if cell is None else cell for cell in row) for row in padded))
+
+    @contextmanager
+    def _not_undoable(self) -> Iterator[None]:
+        """Undo should take back the user's last edit. One change at a time: inserting a sheet ends the lock."""
+        undo = self.document.getUndoManager()
         undo.lock()
         try:
-            if not sheets.hasByName(_SHEET):
-                sheets.insertNewByName(_SHEET, sheets.getCount())
-                sheets.getByName(_SHEET).IsVisible = False
-            rows = rows + [[None] * 3] * (len(self.read_models()) - len(rows))
-            area = sheets.getByName(_SHEET).getCellRangeByPosition(0, 0, 2, len(rows) - 1)
-            area.setDataArray(tuple(tuple("" if cell is None else cell for cell in row) for row in rows))
+            yield
         finally:
             undo.unlock()
 
@@ -91,10 +107,10 @@ class Bridge(unohelper.Base, XJob, XDocumentEventListener):  # type: ignore[misc
                 book.last_call = time.monotonic()
             return cells.to_calc(rows)
         except cells.TooLargeError:
-            return ((cells.error_value("#NUM!"),),)
+            return cells.error_value("#NUM!")
         except Exception:
             _report(books, "no_worker")
-            return ((cells.error_value("#VALUE!"),),)
+            return cells.error_value("#VALUE!")
 
     def documentEventOccured(self, event: Any) -> None:
         if event.EventName not in (*_SAVES, "OnUnload"):

@@ -27,7 +27,10 @@ def error_value(code: str) -> float:
     return float(struct.unpack("<d", struct.pack("<Q", bits))[0])
 
 
-def to_calc(rows: list[list[Any]]) -> tuple[tuple[Any, ...], ...]:
+def to_calc(rows: list[list[Any]]) -> Any:
+    """An array, which INDEX needs even for one cell; but ERROR.TYPE needs a lone error to be no array."""
+    if len(rows) == len(rows[0]) == 1 and isinstance(rows[0][0], dict):
+        return error_value(rows[0][0]["error"])
     return tuple(tuple(error_value(c["error"]) if isinstance(c, dict) else c for c in row) for row in rows)
 
 
