@@ -15,7 +15,8 @@ Grid = list[list[Cell]]
 # A table for users before its language is chosen.
 Rows = list[list[Any]]
 
-_BLANK_MARK = re.compile(r"[-‐‑‒–—―−/\\]*|n/?a|nan|null|<na>|缺失|缺测|未测", re.IGNORECASE)
+# "Na" is sodium.
+_BLANK_MARK = re.compile(r"[-‐‑‒–—―−/\\]*|n/a|(?-i:NA|na)|nan|null|<na>|缺失|缺测|未测", re.IGNORECASE)
 _DETECTION_LIMIT = re.compile(
     r"未检出|未檢出|痕量|微量|n\.?d\.?|b\.?d\.?l\.?|[<>≤≥]=?\s*(?:[-+]?[\d.]+(?:e[-+]?\d+)?|lo[dq]|检出限)",
     re.IGNORECASE,

@@ -76,12 +76,12 @@ def _without_header(model: Model, table: Table, headers: bool | None) -> Table:
     start = 0
     while start < min(len(table) - 1, 20) and all(map(is_empty, table.cells[start].tolist())):
         start += 1
-    if headers or _is_header(model, table.cells[start].tolist()):
+    if headers or _is_header(model, table.cells[start].tolist(), len(table) - start):
         return table.take_rows(slice(start, None)).with_first_row_as_header()
     return table
 
 
-def _is_header(model: Model, cells: list[object]) -> bool:
+def _is_header(model: Model, cells: list[object], rows: int) -> bool:
     filled = [cell for cell in cells if not is_empty(cell)]
     names = [str(cell) for cell in filled if is_name(cell)]
     inputs = model.layout.inputs
@@ -90,7 +90,7 @@ def _is_header(model: Model, cells: list[object]) -> bool:
     if any(is_among(name, model.layout.names) for name in telling):
         return True
     # Other names over every column are a header too: the wrong one, or one for a model that had none.
-    several = len(telling) > 1 or (len(telling) == 1 and not model.layout.headed)
+    several = len(telling) > 1 or (len(telling) == 1 and not model.layout.headed and rows > 1)
     return several and len(names) == len(filled) and any(not column.is_label for column in inputs)
 
 

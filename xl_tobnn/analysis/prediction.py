@@ -15,7 +15,7 @@ from xl_tobnn.analysis.options import Options, option
 from xl_tobnn.analysis.table import Data, is_pandas
 from xl_tobnn.errors import CellError, speaking
 from xl_tobnn.numerics.arrays import Floats
-from xl_tobnn.text import Text, listed
+from xl_tobnn.text import Text, listed, say
 
 UNUSUAL = Text("Unusual combination of inputs", "输入变量的组合异常")
 
@@ -24,10 +24,10 @@ UNUSUAL = Text("Unusual combination of inputs", "输入变量的组合异常")
 class PredictOptions(Options):
     show: str = option(
         "value",
-        choice("value", "lower", "upper", "flag"),
+        choice("value", "lower", "upper", "flag", "all"),
         Text(
-            "The prediction, an end of its interval, or a warning for an unusual row.",
-            "预测值、预测区间的下限或上限，或对异常行的提示。",
+            "The prediction, an end of its interval, a warning for an unusual row, or all of these.",
+            "预测值、预测区间的下限或上限、对异常行的提示，或以上全部。",
         ),
     )
     level: float = option(
@@ -135,9 +135,21 @@ class Forecast:
             notes[row] = problem.reason.say(self.lang) if problem.reason else problem.code
         return notes
 
-    def shown_numbers(self) -> Floats:
-        show = self.options.show
-        return self.values if show == "value" else self.bounds()[show == "upper"]
+    def shown(self) -> tuple[list[object], Floats]:
+        """The headers that `show` asks for, and the numbers under them. A flag's column, if any, is the last."""
+        show, outputs = self.options.show, self.model.outputs
+        if show == "flag":
+            return [terms.FLAG], self.values[:, :0]
+        if show != "all":
+            return list(outputs), self.values if show == "value" else self.bounds()[show == "upper"]
+        if not self.model.has_intervals:
+            return [*outputs, terms.FLAG], self.values
+        ends = [
+            Text("{name} {end}", "{name}{end}", name=name, end=end)
+            for end in (terms.LOWER, terms.UPPER)
+            for name in outputs
+        ]
+        return [*outputs, *ends, terms.FLAG], np.hstack([self.values, *self.bounds()])
 
 
 def predict(model: Model, new_x: Data, options: dict[str, Any]) -> Any:
@@ -145,11 +157,14 @@ def predict(model: Model, new_x: Data, options: dict[str, Any]) -> Any:
     if from_pandas and new_x.ndim == 1 and set(model.inputs) & set(new_x.index[:1000]):
         new_x = new_x.to_frame().T  # one row of a DataFrame
     forecast = Forecast(model, new_x, PredictOptions.parse(options))
-    flags = forecast.options.show == "flag"
-    result = np.array(forecast.notes(), dtype=object)[:, None] if flags else forecast.shown_numbers()
+    headers, numbers = forecast.shown()
+    flagged = len(headers) > numbers.shape[1]
+    result = np.column_stack([numbers, np.array(forecast.notes(), dtype=object)]) if flagged else numbers
     if not from_pandas:
         return result
     import pandas as pd
 
-    columns = [terms.FLAG.say(forecast.lang)] if flags else list(model.outputs)
-    return pd.DataFrame(result, index=new_x.index[len(new_x) - len(result) :], columns=columns)
+    columns = [say(header, forecast.lang) for header in headers]
+    return pd.DataFrame(
+        result, index=new_x.index[len(new_x) - len(result) :], columns=columns
+    ).infer_objects()

@@ -132,12 +132,26 @@ def _read_inputs(table: Table, settings: TrainOptions) -> tuple[Layout, Floats]:
     inputs = _with_derived(inputs, settings.derived)
     values = np.full((len(table), len(inputs)), np.nan)
     numeric = [position for position, column in enumerate(inputs) if column.role == "number"]
-    values[:, numeric] = table.numbers(numeric)
+    values[:, numeric] = _numbers(table, numeric)
     for position in roles:
         levels, values[:, position] = _coded(table.labels(position))
         inputs[position] = replace(inputs[position], levels=levels)
     layout = Layout(tuple(inputs), table.headed)
     return layout, _with_derived_values(layout, values, table)
+
+
+def _numbers(table: Table, columns: list[int]) -> Floats:
+    values, unusable = table.read_numbers(columns)
+    if unusable.any():
+        row, at = np.argwhere(unusable)[0]
+        complaint = table.complaint(row, columns[at])
+        if np.isnan(values[:, at]).all():
+            complaint += Text(
+                "If the column holds labels, name it in categorical= or by=.",
+                "如果该列是类别，请在 categorical= 或 by= 中指明。",
+            )
+        raise DataError(complaint)
+    return values
 
 
 def _coded(labels: list[str | None]) -> tuple[tuple[str, ...], Floats]:

@@ -142,8 +142,9 @@ def search(*, x: Data, y: Data, **options: Any) -> Search:
         settings = with_folds(settings if settings.method == "elm" else as_bp(settings))
         sizes = _candidates(samples, settings)
         holdouts = cv_holdouts(samples, settings)
+        row_sets = len(holdouts) + 1
         check_workload(
-            samples, replace(settings, hidden=sizes[-1]), len(sizes) * settings.repeats * (len(holdouts) + 1)
+            samples, replace(settings, hidden=sizes[-1]), len(sizes) * settings.repeats * row_sets, row_sets
         )
         scale = fit_scaler(samples.y, settings.scaling).scale
         screener = screening_once(settings)

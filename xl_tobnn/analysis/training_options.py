@@ -162,6 +162,14 @@ class TrainOptions(Options):
         ),
     )
     step: str = option("1sd", STEP, Text("The step for screen=miv.", "screen=miv 所用的步长。"))
+    screen_method: str = option(
+        "auto",
+        choice("auto", "same"),
+        Text(
+            "The model that screen=miv ranks with: the recommended one, or the same method as is trained.",
+            "screen=miv 用哪个模型排序：推荐模型，或与正式训练相同的方法。",
+        ),
+    )
     by: str | None = option(
         None, LABEL, Text("A label column: one model per group.", "分组列：每组各建一个模型。")
     )
@@ -224,6 +232,10 @@ class TrainOptions(Options):
         training, validation, _ = self.shares
         return replace(self, split=f"{training}/{validation}/0" if validation else "none")
 
+    def for_screening(self) -> "TrainOptions":
+        """A half-trained network ranks inputs by its random start, so the recommended model ranks by default."""
+        return self if self.screen_method == "same" else TrainOptions(seed=self.seed, cv=self.cv)
+
     def hidden_nodes(self, rows: int) -> int:
         return self.hidden or (max(1, min(20, rows // 2)) if self.method == "elm" else 10)
 
@@ -233,6 +245,7 @@ class TrainOptions(Options):
             "keep": self.screen != "none",
             "threshold": self.screen != "none",
             "step": self.screen == "miv",
+            "screen_method": self.screen == "miv",
             "borrow": self.by is not None,
             "max_fail": self.shares[1] > 0,
         }

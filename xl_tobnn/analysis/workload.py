@@ -1,5 +1,7 @@
 """Refuses a training that would run for far too long, before it starts."""
 
+from dataclasses import replace
+
 from xl_tobnn import limits
 from xl_tobnn.analysis.samples import Samples
 from xl_tobnn.analysis.training_options import TrainOptions
@@ -10,10 +12,13 @@ from xl_tobnn.text import Text
 _ADVICE = Text("Lower hidden=, epochs= or the number of folds.", "请减小 hidden=、epochs= 或交叉验证的折数。")
 
 
-def check_workload(samples: Samples, settings: TrainOptions, trainings: int) -> None:
+def check_workload(
+    samples: Samples, settings: TrainOptions, trainings: int, screenings: int | None = None
+) -> None:
     """`trainings` counts the times that all of the samples are fitted, as by folds or repeats."""
     rows, outputs = samples.y.shape
-    trainings *= 2 if settings.screen == "miv" else 1
+    if settings.screen == "miv":
+        check_workload(samples, replace(settings.for_screening(), screen="none"), screenings or trainings)
     groups = int(samples.groups.max()) + 2 - len(samples.thin_groups) if settings.by else 1
     limits.FITS.check(trainings * groups, _ADVICE)
     if settings.method == "auto":

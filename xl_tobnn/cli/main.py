@@ -11,7 +11,10 @@ import typer
 from xl_tobnn import __version__, cli
 from xl_tobnn.cli.console import progress_bars, warn, words
 from xl_tobnn.errors import TobError
-from xl_tobnn.text import system_language
+from xl_tobnn.text import Text, system_language
+
+# The exit code that typer gives for Ctrl-C.
+_INTERRUPTED = 130
 
 
 def _show_version(wanted: bool) -> None:
@@ -62,3 +65,7 @@ def main() -> None:
     except TobError as error:
         warn(error.text if error.lang is None and system_language() == "zh" else error)
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            warn(Text("Stopped. No file was left half-written.", "已中止，没有留下写到一半的文件。"))
+        raise

@@ -13,6 +13,7 @@ from xl_tobnn.numerics.backprop import Backprop
 from xl_tobnn.text import Text
 
 _MU_DECREASE, _MU_INCREASE, _MU_MIN, _MU_MAX = 0.1, 10.0, 1e-20, 1e10
+_STEPS_BEFORE_EVIDENCE = 5
 _HISTORY_POINTS = 200
 _TASK = Text("Training epochs", "训练迭代")
 
@@ -79,27 +80,30 @@ def levenberg_marquardt(problem: Backprop, schedule: Schedule) -> Steps:
 def bayesian_regularisation(problem: Backprop, schedule: Schedule) -> Steps:
     """trainbr: Levenberg-Marquardt on β·Σe² + α·Σw², with α and β re-estimated from the evidence.
 
-    After each step γ = weights − α·trace((βJᵀJ + αI)⁻¹), α = γ / 2Σw² and β = (targets − γ) / 2Σe².
-    At the start γ counts every weight, and β is 1 if that leaves it no targets.
+    After a step γ = weights − α·trace((βJᵀJ + αI)⁻¹), α = γ / 2Σw² and β = (targets − γ) / 2Σe².
+    The first five steps keep α = 0.01 and β = 1: estimates made at a random start take a U-shaped effect
+    for noise, and decay every weight to zero before the network can find it.
     """
     weights, count = problem.weights, problem.count
-    mu, error, effective = schedule.mu, problem.error(), float(len(weights))
-    alpha = beta = 1.0
+    mu, error, steps = schedule.mu, problem.error(), 0
+    alpha, beta = 0.01, 1.0
 
     def cost(error: float) -> float:
         return beta * error * count + alpha * float(weights @ weights)
 
     while mu <= _MU_MAX:
-        # Pure noise decays every weight to zero, where α would overflow.
-        alpha = max(effective, 1e-12) / (2 * max(float(weights @ weights), 1e-24))
-        beta = (count - effective) / (2 * error * count) if count > effective and error else 1.0
         curvature, uphill = problem.normal_equations()
         yield error, 2 * math.sqrt(uphill.dot(uphill)) / count
         curvature *= beta
         spectrum = np.linalg.eigvalsh(curvature).clip(0)
         curvature.flat[:: len(weights) + 1] += alpha
         mu, error = _damped_step(problem, curvature, beta * uphill + alpha * weights, mu, error, cost)
-        effective = float((spectrum / (spectrum + alpha)).sum())
+        steps += 1
+        if steps >= _STEPS_BEFORE_EVIDENCE:
+            effective = float((spectrum / (spectrum + alpha)).sum())
+            # Pure noise decays every weight to zero, where α would overflow.
+            alpha = max(effective, 1e-12) / (2 * max(float(weights @ weights), 1e-24))
+            beta = (count - effective) / (2 * error * count) if count > effective and error else 1.0
 
 
 def _damped_step(

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Grid, Rows
 from xl_tobnn.analysis.prediction import Forecast, PredictOptions
 from xl_tobnn.sheet.registry import StoredModel, worksheet_function
@@ -23,9 +22,10 @@ NewX = Annotated[
 )
 def tob_predict(model: StoredModel, new_x: NewX, *, options: PredictOptions) -> Rows:
     forecast = Forecast(model, new_x, options)
-    flags = options.show == "flag"
-    header = [terms.FLAG] if flags else list(model.outputs)
-    rows: Rows = [[flag] for flag in forecast.flags] if flags else forecast.shown_numbers().tolist()
+    header, numbers = forecast.shown()
+    rows: Rows = numbers.tolist()
+    if len(header) > numbers.shape[1]:
+        rows = [[*row, flag] for row, flag in zip(rows, forecast.flags, strict=True)]
     for row in forecast.failed:
         rows[row] = [forecast.problems.get(row)] * len(header)
     del rows[forecast.table.filled_length() :]
