@@ -8,6 +8,7 @@ from xl_tobnn.numerics.network import Predictor
 from xl_tobnn.numerics.region import Region, Summary
 from xl_tobnn.numerics.trainers import Course
 
+Part = Literal["training", "validation", "test"]
 Verdict = Literal["nonlinear", "linear", "none", "too-few"]
 
 
@@ -30,7 +31,7 @@ class Validation:
 class PartScore:
     """The final network's error on one part of a split. R² is 1 − (rmse / spread)²."""
 
-    part: Literal["training", "validation", "test"]
+    part: Part
     rows: int
     rmse: Floats
     spread: Floats  # the root mean square of the measured values about their own mean

@@ -88,7 +88,7 @@ def prepare(x: Data, y: Data, settings: TrainOptions) -> Samples:
                     "known_x 中没有任何会变化的输入变量，无法建模。",
                 )
             )
-    sizes = [] if layout.by is None else np.bincount(values[:, layout.by].astype(np.intp))
+    sizes = [] if layout.by is None else np.bincount(values[:, layout.by].astype(np.intp)).tolist()
     thin = frozenset(level for level, size in enumerate(sizes) if size < settings.borrow)
     return Samples(
         layout,

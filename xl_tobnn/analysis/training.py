@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from xl_tobnn import progress
 from xl_tobnn.analysis.holdouts import TEST, VALIDATION, cv_holdouts, fold_count, holdouts_of, split_parts
 from xl_tobnn.analysis.methods import Fitted, Task, fit_method
 from xl_tobnn.analysis.model import Model
-from xl_tobnn.analysis.model_parts import Fit, Group, PartScore
+from xl_tobnn.analysis.model_parts import Fit, Group, Part, PartScore
 from xl_tobnn.analysis.samples import FEWEST_ROWS, Samples, prepare
 from xl_tobnn.analysis.screening import screen
 from xl_tobnn.analysis.table import Data
@@ -140,10 +140,10 @@ def _held_out(
 
 def _part_scores(y: Floats, predicted: Floats, parts: Ints) -> tuple[PartScore, ...]:
     scores = []
-    for part, name in enumerate(("training", "validation", "test")):
+    for part, name in enumerate(get_args(Part)):
         if (rows := parts == part).any():
             spread = np.where(Summary.of(y[rows]).sd > 0, y[rows].std(axis=0), 0.0)
             scores.append(
                 PartScore(name, int(rows.sum()), root_mean_square(predicted[rows] - y[rows]), spread)
-            )  # type: ignore[arg-type]
+            )
     return tuple(scores)
