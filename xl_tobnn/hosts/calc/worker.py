@@ -95,6 +95,8 @@ def _with_omissions(function: Function, arguments: list[Any]) -> list[Any]:
 
 def _padded(function: Function, arguments: list[Any], rows: Grid) -> Grid:
     """Calc would repeat a single row down a fixed array, and put #N/A below several."""
+    if len(rows) == len(rows[0]) == 1 and isinstance(rows[0][0], CellError) and rows[0][0].code != "#N/A":
+        return rows  # a failure of the whole call should fill the array; #N/A is one row's gap
     for argument, value in zip(function.arguments, arguments, strict=False):
         if argument.name == function.rows_follow and isinstance(value, list):
             empty: Grid = [[""] * len(rows[0])]
