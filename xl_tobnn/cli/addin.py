@@ -1,0 +1,96 @@
+"""tobnn install, uninstall and doctor."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from xl_tobnn.cli.console import tell, words
+from xl_tobnn.errors import FileError
+from xl_tobnn.text import Text, system_language
+
+_WINDOWS_ONLY = Text(
+    "The Excel add-in needs Windows. Here, use --calc for LibreOffice Calc, or tobnn run.",
+    "Excel 加载项只能用于 Windows。在本机请用 --calc（LibreOffice Calc）或 tobnn run。",
+)
+
+
+class _Language(StrEnum):
+    en = "en"
+    zh = "zh"
+
+
+_Calc = Annotated[
+    bool,
+    typer.Option(
+        "--calc", help=words("For LibreOffice Calc, not Excel.", "用于 LibreOffice Calc，而非 Excel。")
+    ),
+]
+_Lang = Annotated[
+    _Language | None,
+    typer.Option(
+        help=words(
+            "The language of Excel's ribbon and help. The system's if not set.",
+            "Excel 功能区和帮助的语言。不设置则跟随系统。",
+        )
+    ),
+]
+
+
+def install(calc: _Calc = False, lang: _Lang = None) -> None:
+    if calc:
+        from xl_tobnn.hosts.calc import install as calc_addin
+
+        tell(calc_addin.install())
+    elif sys.platform == "win32":
+        from xl_tobnn.hosts.excel import install as excel_addin
+
+        tell(excel_addin.install("zh" if (lang or system_language()) == "zh" else "en"))
+    else:
+        raise FileError(_WINDOWS_ONLY)
+
+
+def uninstall(calc: _Calc = False) -> None:
+    if calc:
+        from xl_tobnn.hosts.calc import install as calc_addin
+
+        tell(calc_addin.uninstall())
+    elif sys.platform == "win32":
+        from xl_tobnn.hosts.excel import install as excel_addin
+
+        tell(excel_addin.uninstall())
+    else:
+        raise FileError(_WINDOWS_ONLY)
+
+
+def doctor() -> None:
+    from xl_tobnn.hosts.calc import install as calc_addin
+
+    found = {"LibreOffice Calc": calc_addin.problems()} if calc_addin.installed() else {}
+    if sys.platform == "win32":
+        from xl_tobnn.hosts.excel import doctor as excel_doctor
+        from xl_tobnn.hosts.excel import install as excel_addin
+
+        if excel_addin.installed():
+            found["Excel"] = excel_doctor.problems()
+    if not found:
+        command = "tobnn install" if sys.platform == "win32" else "tobnn install --calc"
+        tell(
+            Text(
+                "No add-in is installed. Run: {command}", "尚未安装加载项。请运行：{command}", command=command
+            )
+        )
+    for host, problems in found.items():
+        for problem in problems or [Text("no problems found.", "未发现问题。")]:
+            tell(Text("{host}: {problem}", "{host}：{problem}", host=host, problem=problem))
+    if not found or any(found.values()):
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command(help=words("Add the TOB_ functions to Excel or Calc.", "把 TOB_ 函数安装到 Excel 或 Calc。"))(
+        install
+    )
+    app.command(help=words("Remove them again.", "从 Excel 或 Calc 中卸载 TOB_ 函数。"))(uninstall)
+    app.command(help=words("Check the add-ins, and say what to fix.", "检查加载项，并给出修复方法。"))(doctor)

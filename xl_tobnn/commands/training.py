@@ -1,0 +1,63 @@
+"""Train and Retrain."""
+
+from typing import Any
+
+from xl_tobnn.analysis.cells import is_name
+from xl_tobnn.analysis.model import Model
+from xl_tobnn.commands import defined_names, steps
+from xl_tobnn.commands.cells import INPUTS, OUTPUTS, ask_columns, ask_data, read, refuse_overlap
+from xl_tobnn.commands.choosing import ask_name
+from xl_tobnn.commands.models import ask_new_name, save_named
+from xl_tobnn.commands.places import Place
+from xl_tobnn.commands.steps import Context, Steps
+from xl_tobnn.text import Text
+
+_OPTIONS = Text(
+    "Options, such as method=trainlm; hidden=8 or by=Brand. Leave it empty for the recommended model.",
+    "训练选项，如 method=trainlm; hidden=8 或 by=牌号。留空则使用推荐模型。",
+)
+
+
+def train(context: Context) -> Steps[None]:
+    y, x = yield from ask_data()
+    [[first]] = yield steps.ReadCells(y.with_columns(y.columns[:1]).down_to(y.bounds.top))
+    default = (
+        Text("{output}_model", "{output}模型", output=first) if is_name(first) else Text("model", "模型")
+    )
+    name = yield from ask_new_name(context.store, " ".join(default.say(context.lang).split()))
+    yield from _train(context, name, y, x, (yield steps.AskText(_OPTIONS)))
+
+
+def retrain(context: Context) -> Steps[None]:
+    name = yield from ask_name(context.store)
+    earlier = context.store.find(name)
+    if remembered := (yield from defined_names.remembered_data(name)):
+        y, x = remembered
+        # Rows added below the data since the last training are offered too.
+        table: Place = yield steps.Region(y.with_columns(y.columns[:1]).down_to(y.bounds.top))
+        y = yield from ask_columns(OUTPUTS, y.down_to(max(y.bounds.bottom, table.bounds.bottom)))
+        x = yield from ask_columns(INPUTS, x.down_to(x.bounds.top + y.bounds.height - 1))
+        refuse_overlap(y, x)
+    else:
+        y, x = yield from ask_data()
+    yield from _train(context, name, y, x, earlier.options, earlier)
+
+
+def _train(
+    context: Context, name: str, y: Place, x: Place, options: Any, earlier: Model | None = None
+) -> Steps[None]:
+    from xl_tobnn.analysis.training import train as fit
+    from xl_tobnn.studies.report import report
+
+    known_y, known_x = (yield from read(y)), (yield from read(x))
+    model = fit(x=known_x, y=known_y, options=options)
+    if earlier and earlier.fingerprint == model.fingerprint:
+        yield steps.Tell(
+            Text("The data has not changed, so the model is the same.", "数据没有变化，模型保持不变。")
+        )
+        return
+    model, stored = yield from save_named(context.store, model, name)
+    yield from defined_names.remember_data(model.name, y, x)
+    report(model, path := context.scratch / "report.xlsx", x=known_x, y=known_y, earlier=earlier)
+    yield steps.AddSheet(path)
+    yield steps.Tell(stored)

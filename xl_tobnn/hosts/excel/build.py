@@ -1,0 +1,50 @@
+"""Builds the .xlam from text, with no Excel and no access to the VBA project. The bytes are reproducible."""
+
+import io
+import tempfile
+import zipfile
+from pathlib import Path
+
+from pyopenvba import ExcelFile, VBAModuleKind
+
+from xl_tobnn.files.package import markup
+from xl_tobnn.hosts.excel.ribbon import ribbon_xml
+from xl_tobnn.hosts.excel.setup import ADDIN_FILE, Setup
+from xl_tobnn.hosts.excel.sources import vba_sources
+
+RIBBON_PART = "customUI/customUI14.xml"
+_RIBBON_TYPE = "http://schemas.microsoft.com/office/2007/relationships/ui/extensibility"
+
+
+def addin_bytes(setup: Setup) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, ADDIN_FILE)
+        with ExcelFile.create_new(path) as addin:
+            project = addin.vba_project()
+            project.delete_module("Module1")
+            for file, source in vba_sources(setup).items():
+                name, suffix = file.split(".")
+                if name == "ThisWorkbook":
+                    addin.set_module(name, source)
+                else:
+                    kind = VBAModuleKind.standard if suffix == "bas" else VBAModuleKind.other
+                    project.add_module(name, source, kind=kind)
+            addin.save()
+        with zipfile.ZipFile(path) as archive:
+            parts = {name: archive.read(name) for name in archive.namelist()}
+
+    links = markup.parse(parts["_rels/.rels"])
+    markup.add_child(links, "Relationship", Id="ribbon", Type=_RIBBON_TYPE, Target=RIBBON_PART)
+    # The blank add-in's properties name its author.
+    properties = markup.parse(parts["docProps/core.xml"])
+    properties[:] = []
+    parts |= {
+        "_rels/.rels": markup.serialised(links),
+        "docProps/core.xml": markup.serialised(properties),
+        RIBBON_PART: ribbon_xml(setup.lang),
+    }
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
+    return content.getvalue()

@@ -1,0 +1,63 @@
+"""A command's steps as the arrays that PlannedWrites.cls applies, and its answers as Python values."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from xl_tobnn.commands import steps
+from xl_tobnn.commands.places import Place
+from xl_tobnn.errors import DataError
+from xl_tobnn.hosts.excel.values import cell_in, fitted, grid_in
+from xl_tobnn.text import Lang, Text
+
+# Application.InputBox fails on a longer prompt. A longer message would run off the screen.
+_PROMPT, _MESSAGE = 255, 2_000
+
+
+def plan_of(step: steps.Step, lang: Lang) -> list[Any]:
+    """The step's class name, then its fields. A place is two values: its sheet and its address."""
+    plan: list[Any] = [type(step).__name__]
+    for field in fields(step):
+        value = getattr(step, field.name)
+        if isinstance(value, Text):
+            is_message = isinstance(step, steps.Tell | steps.Confirm)
+            plan.append(fitted(value.say(lang), _MESSAGE if is_message else _PROMPT))
+        elif isinstance(value, Place):
+            plan += [value.sheet, value.address]
+        elif value is None:
+            plan += ["", ""]
+        elif isinstance(value, list):
+            plan += [len(value), value or ""]
+        else:
+            plan.append(str(value) if isinstance(value, Path) else value)
+    # xlwings would unwrap a list of one.
+    return [*plan, ""]
+
+
+def answer_to(step: steps.Step, value: Any) -> Any:
+    if isinstance(step, steps.Prompt) and value is False:
+        raise steps.CancelledError
+    match step:
+        case steps.AskRange() if value is True:
+            raise DataError(
+                Text(
+                    "That range is in another workbook. Choose cells in the workbook where you started.",
+                    "该区域在另一个工作簿中。请在开始操作的工作簿中选择单元格。",
+                )
+            )
+        case steps.AskRange() | steps.Selected() | steps.Region() if value is not None:
+            return Place.parse(*value)
+        case steps.AskText():
+            return value.strip() if isinstance(value, str) else ""
+        case steps.AskOpenPath() | steps.AskSavePath():
+            return Path(value)
+        case steps.ActiveFormula() if value is not None:
+            place, formula, shown, row, column = value
+            return steps.Inspection(Place.parse(*place), str(formula), cell_in(shown), row, column)
+        case steps.ReadCells():
+            return grid_in(value)
+        case steps.ReadModels():
+            return [] if value is None else grid_in(value)
+        case steps.ListNames():
+            return {name: formula or "" for name, formula in value or ()}
+    return value

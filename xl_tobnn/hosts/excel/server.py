@@ -1,0 +1,19 @@
+"""What xlwings' COM server calls. Its raw converter leaves blanks and errors as Excel sent them."""
+
+from typing import Any
+
+import xlwings
+
+from xl_tobnn.hosts.excel.session import Session
+
+session = Session()
+
+
+def _entry(request: str) -> Any:
+    def answer(*values):  # type: ignore[no-untyped-def]  # xlwings would take annotations for converters
+        return getattr(session, request)(*values)
+
+    return xlwings.ret("raw")(xlwings.arg("*values", "raw")(answer))
+
+
+load, formula, begin, advance, cancel = map(_entry, ["load", "formula", "begin", "advance", "cancel"])

@@ -1,0 +1,227 @@
+Option Explicit
+
+' Carries out a Python command, step by step. The steps are described in xl_tobnn/commands/steps.py.
+
+Private Declare PtrSafe Function MessageBoxW Lib "user32" (ByVal owner As LongPtr, ByVal words As LongPtr, ByVal title As LongPtr, ByVal style As Long) As Long
+
+Private Const USER_INTERRUPT As Long = 18
+
+Private busy As Boolean
+Private showsStatus As Boolean
+
+Public Sub Carry(ByVal commandName As String, ByVal book As Workbook)
+    Dim plan As Variant, failure As String, interrupted As Boolean
+    If busy Then Exit Sub
+    busy = True
+    On Error GoTo failed
+    Application.EnableCancelKey = xlErrorHandler
+    plan = TobPython.Ask("begin", Array(commandName, TobFormulas.KeyOf(book)))
+    Do Until plan(0) = "End"
+        plan = TobPython.Ask("advance", Attempt(plan, book))
+    Loop
+finish:
+    On Error Resume Next
+    busy = False
+    If showsStatus Then Application.StatusBar = False
+    showsStatus = False
+    If interrupted Then plan = TobPython.Ask("cancel", Array(True))
+    ' AutoSave would show this every few seconds.
+    If failure <> "" And commandName <> "save" Then Say failure, vbExclamation
+    Exit Sub
+failed:
+    interrupted = (Err.Number = USER_INTERRUPT)
+    If Not interrupted Then failure = Err.Description
+    Resume finish
+End Sub
+
+' Whether the step worked, then its answer or Excel's reason.
+Private Function Attempt(ByVal plan As Variant, ByVal book As Workbook) As Variant
+    On Error GoTo failed
+    Attempt = Array(True, Apply(plan, book))
+    Exit Function
+failed:
+    If Err.Number = USER_INTERRUPT Then Err.Raise USER_INTERRUPT
+    Attempt = Array(False, Err.Description)
+End Function
+
+Private Function Apply(ByVal plan As Variant, ByVal book As Workbook) As Variant
+    Select Case plan(0)
+    Case "Status"
+        showsStatus = True
+        Application.StatusBar = plan(1)
+    Case "Tell"
+        Say plan(1), vbInformation
+    Case "Confirm"
+        Apply = (Say(plan(1), vbYesNo + vbQuestion + vbDefaultButton2) = vbYes)
+    Case "AskText"
+        Apply = Application.InputBox(Prompt:=plan(1), Title:=TobSettings.Title, Default:=plan(2), Type:=2)
+    Case "AskRange"
+        Apply = AskRange(book, plan(1), plan(2), plan(3))
+    Case "AskOpenPath"
+        Apply = Application.GetOpenFilename(FileFilter:=plan(2), Title:=plan(1))
+    Case "AskSavePath"
+        Apply = Application.GetSaveAsFilename(InitialFileName:=plan(3), FileFilter:=plan(2), Title:=plan(1))
+    Case "Selected"
+        If TypeName(Application.Selection) = "Range" Then Apply = Located(Application.Selection)
+    Case "ActiveFormula"
+        If TypeName(Application.Selection) = "Range" Then Apply = Inspected(Application.ActiveCell)
+    Case "Region"
+        Apply = Located(RangeOf(book, plan).CurrentRegion)
+    Case "ReadCells"
+        Apply = RangeOf(book, plan).Value2
+    Case "ReadDates"
+        Apply = RangeOf(book, plan).Value
+    Case "CountFilled"
+        Apply = Application.WorksheetFunction.CountA(RangeOf(book, plan))
+    Case "EnterFormula"
+        EnterFormula RangeOf(book, plan), plan(3)
+    Case "ListNames"
+        Apply = NamesOf(book)
+    Case "DefineName"
+        book.Names.Add Name:=plan(1), RefersTo:=plan(2), Visible:=plan(3)
+    Case "RenameName"
+        book.Names(plan(1)).Name = plan(2)
+    Case "DeleteName"
+        book.Names(plan(1)).Delete
+    Case "ReadModels"
+        Apply = TobFormulas.StoredRows(book)
+    Case "WriteModels"
+        WriteModels book, plan(1), plan(2)
+    Case "AddSheet"
+        AddSheet book, plan(1)
+    Case "OpenCopy"
+        TobLinks.Relink Application.Workbooks.Add(plan(1)), True
+    Case "OpenFile"
+        Application.Workbooks.Open plan(1)
+    Case "Relink"
+        TobLinks.Relink book, True
+    Case "RecalculateCells"
+        RangeOf(book, plan).Calculate
+    Case "RecalculateBook"
+        RecalculateBook book
+    Case "RecalculateAll"
+        Application.CalculateFull
+    Case Else
+        Err.Raise 5, , plan(0)
+    End Select
+End Function
+
+' MsgBox would turn Chinese into question marks on a Windows that is not Chinese.
+Private Function Say(ByVal words As String, ByVal style As Long) As Long
+    Dim title As String
+    title = TobSettings.Title
+    Say = MessageBoxW(Application.Hwnd, StrPtr(words), StrPtr(title), style)
+End Function
+
+Private Function RangeOf(ByVal book As Workbook, ByVal plan As Variant) As Range
+    Set RangeOf = book.Worksheets(plan(1)).Range(plan(2))
+End Function
+
+' Area by area, since Address stops at 255 characters.
+Private Function Located(ByVal target As Range) As Variant
+    Dim area As Range, addresses As String
+    For Each area In target.Areas
+        addresses = addresses & "," & area.Address
+    Next area
+    Located = Array(target.Worksheet.Name, Mid$(addresses, 2), TobFormulas.LastRow(target.Worksheet))
+End Function
+
+' False if cancelled, and True if the range is in another workbook.
+Private Function AskRange(ByVal book As Workbook, ByVal words As String, ByVal sheetName As String, ByVal addresses As String) As Variant
+    Dim suggested As Range, picked As Range, shown As String
+    On Error Resume Next
+    Set suggested = book.Worksheets(sheetName).Range(addresses)
+    If Not suggested Is Nothing Then
+        suggested.Worksheet.Activate
+        If Err.Number = 0 Then shown = suggested.AddressLocal(True, True, Application.ReferenceStyle)
+    End If
+    ' Cancel gives False, which Set refuses.
+    Set picked = Application.InputBox(Prompt:=words, Title:=TobSettings.Title, Default:=shown, Type:=8)
+    On Error GoTo 0
+    If picked Is Nothing Then
+        AskRange = False
+    ElseIf picked.Worksheet.Parent Is book Then
+        AskRange = Located(picked)
+    Else
+        AskRange = True
+    End If
+End Function
+
+Private Function Inspected(ByVal cell As Range) As Variant
+    Dim whole As Range
+    Set whole = TobLinks.FormulaCells(cell)
+    Inspected = Array(Located(whole), whole.Cells(1, 1).Formula, cell.Value2, cell.Row - whole.Row, cell.Column - whole.Column)
+End Function
+
+Private Sub EnterFormula(ByVal target As Range, ByVal formulaText As String)
+    ' Late bound, or an Excel without Formula2 would not compile this class.
+    Dim corner As Object
+    target.ClearContents
+    ' In a cell formatted as text, a formula would stay text.
+    If target.Cells(1, 1).NumberFormat = "@" Then target.NumberFormat = "General"
+    If TobLinks.CanSpill() Then
+        Set corner = target.Cells(1, 1)
+        corner.Formula2 = formulaText
+    Else
+        target.FormulaArray = formulaText
+    End If
+End Sub
+
+Private Function NamesOf(ByVal book As Workbook) As Variant
+    Dim found() As Variant, i As Long
+    If book.Names.Count = 0 Then Exit Function
+    ReDim found(1 To book.Names.Count, 1 To 2)
+    For i = 1 To book.Names.Count
+        found(i, 1) = book.Names(i).Name
+        On Error Resume Next
+        found(i, 2) = book.Names(i).RefersTo
+        On Error GoTo 0
+    Next i
+    NamesOf = found
+End Function
+
+Private Sub WriteModels(ByVal book As Workbook, ByVal rowCount As Long, ByVal modelRows As Variant)
+    Dim sheet As Worksheet, front As Workbook, shown As Object, surplus As Long
+    Set sheet = TobFormulas.ModelSheet(book)
+    If sheet Is Nothing Then
+        Set front = Application.ActiveWorkbook
+        Set shown = book.ActiveSheet
+        Set sheet = book.Worksheets.Add(After:=book.Sheets(book.Sheets.Count), Count:=1)
+        sheet.Name = "{{model_sheet}}"
+        sheet.Visible = xlSheetHidden
+        ' Adding a sheet moved the user away from their own.
+        On Error Resume Next
+        shown.Activate
+        front.Activate
+        On Error GoTo 0
+    End If
+    ' The new rows go in before the old ones go out, so that a failure loses nothing.
+    If rowCount > 0 Then
+        sheet.Range("A1").Resize(rowCount, 3).NumberFormat = "@"
+        sheet.Range("A1").Resize(rowCount, 3).Value2 = modelRows
+    End If
+    surplus = TobFormulas.LastRow(sheet) - rowCount
+    If surplus > 0 Then sheet.Cells(rowCount + 1, 1).Resize(surplus, 3).Clear
+End Sub
+
+' If the workbook takes no sheet (protected structure, or the old .xls format), the copy stays open by itself.
+Private Sub AddSheet(ByVal book As Workbook, ByVal filePath As String)
+    Dim source As Workbook
+    Set source = Application.Workbooks.Add(filePath)
+    On Error GoTo refused
+    source.Worksheets(1).Copy After:=book.ActiveSheet
+    source.Close SaveChanges:=False
+refused:
+End Sub
+
+Private Sub RecalculateBook(ByVal book As Workbook)
+    Dim sheet As Worksheet
+    For Each sheet In book.Worksheets
+        If sheet.EnableCalculation Then
+            ' Switching it back on marks every formula of the sheet as not calculated.
+            sheet.EnableCalculation = False
+            sheet.EnableCalculation = True
+            sheet.Calculate
+        End If
+    Next sheet
+End Sub

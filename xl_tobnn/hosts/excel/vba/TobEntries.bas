@@ -1,0 +1,19 @@
+Option Explicit
+Option Private Module
+
+' A cell can call any function of a standard module, but none of a class.
+' So all that reaches Python or Windows is in classes, where a workbook cannot get at it.
+Public TobSettings As New Settings
+Public TobPython As New PythonServer
+Public TobFormulas As New FormulaCalls
+Public TobPlans As New PlannedWrites
+Public TobLinks As New Relinker
+
+Public Sub TobButton(ByVal control As IRibbonControl)
+    TobPython.AllowStart
+    TobPlans.Carry control.Tag, Application.ActiveWorkbook
+End Sub
+
+Public Sub TobWhenIdle()
+    TobLinks.Attend
+End Sub
