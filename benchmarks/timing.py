@@ -1,6 +1,8 @@
 """Timing side by side with a peer. Import this first: it sets one BLAS thread before numpy loads."""
 
 import os
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
@@ -16,6 +18,11 @@ def seconds(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def python(*arguments):
+    """Work that runs this Python with these arguments in a new process."""
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
 @dataclass

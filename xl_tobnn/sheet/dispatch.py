@@ -93,7 +93,7 @@ def _bind(function: Function, arguments: Sequence[Any]) -> dict[str, Any]:
     if 0 < len(values) < len(declared) and declared[len(values) - 1].optional:
         # Options typed straight after the required ranges mean the same as with the commas.
         last = _lone(values[-1])
-        if isinstance(last, str) and ("=" in last or "＝" in last):
+        if isinstance(last, str) and _starts_with_option(last, function):
             values[-1:] = [None] * (len(declared) - len(values)) + [last]
     values += [None] * (len(declared) - len(values))
     given = {}
@@ -108,6 +108,13 @@ def _bind(function: Function, arguments: Sequence[Any]) -> dict[str, Any]:
             function, Text("{name} is missing.", "缺少参数 {name}。", name=declared[len(arguments)].name)
         )
     return given
+
+
+def _starts_with_option(text: str, function: Function) -> bool:
+    try:
+        return any(key in function.options.declared() for key, _ in option_pairs(text)[:1])
+    except OptionError:
+        return False
 
 
 def _usage(function: Function, problem: Text) -> DataError:
