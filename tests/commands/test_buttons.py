@@ -12,7 +12,7 @@ from pyopenvba.interpreter._values import error
 
 import xl_tobnn as tob
 from tests.hosts import cases
-from tests.hosts.excel_fixtures import TABLE, addin, excel, setup_in, write_addin  # noqa: F401
+from tests.hosts.built_addin import TABLE, excel_with_table, setup_in, write_addin
 from tests.hosts.vba_excel import CANCEL, DEFAULT, NO, YES, Excel
 from xl_tobnn import progress
 from xl_tobnn.commands.buttons import buttons
@@ -25,6 +25,16 @@ from xl_tobnn.text import Text
 LINEAR = "method=linear; cv=4"
 MODEL = tob.train(x=cases.X, y=cases.SCORES, options=LINEAR)
 FIRST = pytest.approx(MODEL.predict(cases.X[1:2]).item())
+
+
+@pytest.fixture
+def addin(tmp_path):
+    return write_addin(tmp_path, setup_in("en"))
+
+
+@pytest.fixture
+def excel(addin):
+    return excel_with_table(addin)
 
 
 def train(excel, name="牌号A", *consent):
@@ -62,6 +72,13 @@ def test_train_offers_the_selected_table_without_its_ids_and_reports(excel):
     assert len(sheets(excel)) == 3
     assert "评吸得分" in words_on_active_sheet(excel)
     assert excel.cells("Data!A1:E17") == TABLE
+
+
+def test_a_title_and_a_row_of_means_are_not_offered_as_data(excel):
+    excel.new_book([["2024年烟叶化学成分"], *TABLE, ["平均值", 26, 2.4, 2.0, 86]])
+    train(excel)
+    assert excel.defaults[:2] == ["$E$2:$E$18", "$B$2:$D$18"]
+    assert "same" in excel.press("retrain", DEFAULT, DEFAULT, DEFAULT)
 
 
 def test_train_takes_whole_columns_that_lie_apart(excel):
@@ -216,10 +233,9 @@ def test_clean_up_removes_only_unused_train_models_and_the_list_shows_the_rest(t
 
 
 def test_a_model_file_moves_between_workbooks(trained, tmp_path):
-    trained.press("export_model", DEFAULT, str(tmp_path / "模型 v1.5"))
-    assert "Replace it?" in trained.press(
-        "export_model", DEFAULT, path := str(tmp_path / "模型 v1.5.json"), NO
-    )
+    path = str(tmp_path / "模型 v1.5.json")
+    trained.press("export_model", DEFAULT, path.removesuffix(".json"))
+    assert "Replace it?" in trained.press("export_model", DEFAULT, path, NO)
     trained.new_book(TABLE)
     trained.press("import_model", path, DEFAULT)
     trained.type("G1", "=TOB_PREDICT(牌号A,B2:D2)")

@@ -24,7 +24,7 @@ class _Value(c.Union):
 
 
 class Variant(c.Structure):
-    _anonymous_ = ["value"]
+    _anonymous_ = ("value",)
     _fields_ = [("type", c.c_uint16), ("unused", c.c_uint16 * 3), ("value", _Value), ("rest", c.c_void_p)]
 
 
@@ -70,7 +70,8 @@ def unpacked(variant):
             oleaut.SafeArrayGetUBound(array, dimension, c.byref(high))
             bounds.append((low.value, high.value))
         for at in _subscripts(bounds):
-            assert not oleaut.SafeArrayGetElement(array, at, c.byref(item := Variant()))
+            item = Variant()
+            assert not oleaut.SafeArrayGetElement(array, at, c.byref(item))
             items.append(unpacked(item))
         return VBAArray(bounds, items=items)
     return {

@@ -8,7 +8,7 @@ import pyvbaanalysis
 from lxml import etree
 from pyopenvba import ExcelFile
 
-from tests.hosts.excel_fixtures import setup_in, write_addin
+from tests.hosts.built_addin import setup_in, write_addin
 from tests.hosts.vba_excel import Excel
 from xl_tobnn.commands import steps
 from xl_tobnn.commands.buttons import buttons

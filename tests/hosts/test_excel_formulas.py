@@ -8,7 +8,7 @@ from pyopenvba.interpreter import VBAErrorValue
 
 import xl_tobnn as tob
 from tests.hosts import cases
-from tests.hosts.excel_fixtures import HOME, TABLE, addin, excel, setup_in, write_addin  # noqa: F401
+from tests.hosts.built_addin import HOME, TABLE, excel_with_table, setup_in, write_addin
 from tests.hosts.vba_excel import Excel, calculated_cases, to_vba
 from xl_tobnn.errors import CellError
 from xl_tobnn.hosts.excel import session, values
@@ -17,6 +17,16 @@ from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
 TRAIN = '=TOB_TRAIN(E1:E17,B1:D17,"method=linear")'
 FITTED = tob.train(x=cases.X, y=cases.SCORES, method="linear").predict(cases.X[1:]).ravel().tolist()
 VALUE, NA = CellError("#VALUE!"), CellError("#N/A")
+
+
+@pytest.fixture
+def addin(tmp_path):
+    return write_addin(tmp_path, setup_in("en"))
+
+
+@pytest.fixture
+def excel(addin):
+    return excel_with_table(addin)
 
 
 def stored(path):

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from itertools import chain
 
+import numpy as np
+
 from xl_tobnn import limits
 from xl_tobnn.analysis.cells import Grid, is_name
 from xl_tobnn.analysis.table import as_table
@@ -19,15 +21,35 @@ OUTPUTS = Text(
 )
 INPUTS = Text("Select the inputs, with their header row.", "请选择输入变量，包括表头行。")
 _SEVERAL = Text("Hold Ctrl for columns that are apart.", "按住 Ctrl 可选择不相邻的列。")
-_ROWS_TO_JUDGE = 300
+_ROWS_TO_JUDGE, _CELLS_TO_JUDGE = 300, 200_000
 
 
 def selected_table() -> Steps[Place | None]:
     """The selection, or the table around it if it is one cell."""
     selected: Place | None = yield steps.Selected()
-    if selected and selected.bounds.is_cell:
-        selected = yield steps.Region(selected)
+    if selected and (selected.bounds.is_cell or selected.bounds.width == LAST_COLUMN):
+        return (yield from table_around(selected))
     return selected
+
+
+def table_around(place: Place) -> Steps[Place]:
+    """The filled block at the place's first cell, without a title above or totals and notes below."""
+    from xl_tobnn.files.reading import grid
+    from xl_tobnn.files.reading.extraction import extract
+    from xl_tobnn.files.reading.layout import find_blocks
+
+    region: Place = yield steps.Region(place.first_cell)
+    area = region.bounds
+    if area.height * area.width > _CELLS_TO_JUDGE:
+        return region
+    cells = np.array((yield from read(region)), dtype=object)
+    kinds = grid.kinds_of(cells.ravel().tolist()).reshape(cells.shape)
+    try:
+        [block] = find_blocks(grid.Grid("", cells, cells, kinds), ())
+        last = extract(block, "", (), None).table.row_numbers[-1]
+    except (TobError, ValueError, IndexError):  # not one table, so the user must say which cells
+        return region
+    return region.at(area._replace(top=area.top + block.area.top, bottom=area.top + int(last) - 1))
 
 
 def ask_data(*, for_formula: bool = False) -> Steps[tuple[Place, Place]]:
@@ -36,7 +58,7 @@ def ask_data(*, for_formula: bool = False) -> Steps[tuple[Place, Place]]:
     table = yield from selected_table()
     y = yield from ask(OUTPUTS, table and table.with_columns(table.columns[-1:]))
     if table is None or not table.overlaps(y):
-        table = yield steps.Region(y.at(y.areas[0]))
+        table = yield steps.Region(y.first_cell)
     offered = yield from _likely_inputs(table, y)
     if offered and for_formula:
         offered = offered.at(max(offered.areas, key=lambda area: area.width))

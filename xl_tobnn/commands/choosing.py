@@ -12,7 +12,6 @@ from xl_tobnn.commands.places import Place
 from xl_tobnn.commands.saving import refresh
 from xl_tobnn.commands.steps import Steps
 from xl_tobnn.errors import ModelError
-from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.sheet.model_sheet import fingerprint_in
 from xl_tobnn.sheet.store import ModelStore
 from xl_tobnn.text import Text
@@ -73,7 +72,7 @@ def ask_model(store: ModelStore) -> Steps[Chosen]:
         if position is not None:
             return Chosen(store.find(names[position]))
         cell = yield steps.AskRange(_CELL)
-    cell = cell.at(Area.sized(*cell.areas[0][:2], 1, 1))
+    cell = cell.first_cell
     [[value]] = yield steps.ReadCells(cell)
     if not isinstance(value, str):
         raise ModelError(Text("{cell} holds no model.", "{cell} 中没有模型。", cell=cell.address) + _CELL)

@@ -54,6 +54,10 @@ class Place:
     def address(self) -> str:
         return ",".join(map(str, self.areas))
 
+    @property
+    def first_cell(self) -> "Place":
+        return self.at(Area.sized(self.areas[0].top, self.areas[0].left, 1, 1))
+
     def at(self, area: Area) -> "Place":
         return Place(self.sheet, (area,))
 

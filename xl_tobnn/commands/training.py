@@ -5,7 +5,7 @@ from typing import Any
 from xl_tobnn.analysis.cells import is_name
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.commands import defined_names, steps
-from xl_tobnn.commands.cells import INPUTS, OUTPUTS, ask_columns, ask_data, read, refuse_overlap
+from xl_tobnn.commands.cells import INPUTS, OUTPUTS, ask_columns, ask_data, read, refuse_overlap, table_around
 from xl_tobnn.commands.choosing import ask_name
 from xl_tobnn.commands.models import ask_new_name, save_named
 from xl_tobnn.commands.places import Place
@@ -20,7 +20,7 @@ _OPTIONS = Text(
 
 def train(context: Context) -> Steps[None]:
     y, x = yield from ask_data()
-    [[first]] = yield steps.ReadCells(y.with_columns(y.columns[:1]).down_to(y.bounds.top))
+    [[first]] = yield steps.ReadCells(y.first_cell)
     default = (
         Text("{output}_model", "{output}模型", output=first) if is_name(first) else Text("model", "模型")
     )
@@ -34,7 +34,7 @@ def retrain(context: Context) -> Steps[None]:
     if remembered := (yield from defined_names.remembered_data(name)):
         y, x = remembered
         # Rows added below the data since the last training are offered too.
-        table: Place = yield steps.Region(y.with_columns(y.columns[:1]).down_to(y.bounds.top))
+        table = yield from table_around(y)
         y = yield from ask_columns(OUTPUTS, y.down_to(max(y.bounds.bottom, table.bounds.bottom)))
         x = yield from ask_columns(INPUTS, x.down_to(x.bounds.top + y.bounds.height - 1))
         refuse_overlap(y, x)

@@ -6,7 +6,7 @@ from typing import Any
 
 from xl_tobnn.commands import steps
 from xl_tobnn.commands.places import Place
-from xl_tobnn.errors import DataError
+from xl_tobnn.errors import CellError, DataError
 from xl_tobnn.hosts.excel.values import cell_in, fitted, grid_in
 from xl_tobnn.text import Lang, Text
 
@@ -27,7 +27,9 @@ def plan_of(step: steps.Step, lang: Lang) -> list[Any]:
         elif value is None:
             plan += ["", ""]
         elif isinstance(value, list):
-            plan += [len(value), value or ""]
+            # Only a damaged model sheet holds an error value.
+            rows = [[str(cell) if isinstance(cell, CellError) else cell for cell in row] for row in value]
+            plan += [len(rows), rows or ""]
         else:
             plan.append(str(value) if isinstance(value, Path) else value)
     # xlwings would unwrap a list of one.

@@ -3,13 +3,12 @@
 import ctypes
 import re
 import sys
+import winreg
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 assert sys.platform == "win32"
-
-import winreg
 
 # Excel 2016, 2019, 2021, 2024 and 365 all call themselves 16.0.
 _EXCEL = r"Microsoft\Office\16.0\Excel"

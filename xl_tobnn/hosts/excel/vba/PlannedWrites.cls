@@ -165,6 +165,9 @@ Private Sub EnterFormula(ByVal target As Range, ByVal formulaText As String)
     Else
         target.FormulaArray = formulaText
     End If
+    ' The result may be on another sheet, or out of sight.
+    On Error Resume Next
+    Application.Goto target.Cells(1, 1)
 End Sub
 
 Private Function NamesOf(ByVal book As Workbook) As Variant

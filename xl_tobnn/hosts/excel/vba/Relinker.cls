@@ -86,7 +86,7 @@ End Sub
 ' Adds the first cell of each formula that mentions TOB_.
 Private Sub FindCalls(ByVal sheet As Worksheet, ByVal found As Collection)
     Dim cell As Range, first As String
-    Set cell = sheet.Cells.Find(What:="TOB_", LookIn:=xlFormulas, LookAt:=xlPart, MatchCase:=False)
+    Set cell = sheet.Cells.Find(What:="TOB_", LookIn:=xlFormulas, LookAt:=xlPart, MatchCase:=False, SearchFormat:=False)
     If cell Is Nothing Then Exit Sub
     first = cell.Address
     Do

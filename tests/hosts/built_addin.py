@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import pytest
-
 from tests.hosts import cases
 from tests.hosts.vba_excel import Excel
 from xl_tobnn.hosts.excel.build import addin_bytes
@@ -29,13 +27,7 @@ def write_addin(folder, setup):
     return folder / ADDIN_FILE
 
 
-@pytest.fixture
-def addin(tmp_path):
-    return write_addin(tmp_path, setup_in("en"))
-
-
-@pytest.fixture
-def excel(addin):
+def excel_with_table(addin):
     excel = Excel(addin)
     excel.new_book(TABLE)
     excel.select("C5")
