@@ -170,6 +170,26 @@ def test_a_first_prediction_on_a_cp936_console_loads_nothing_heavy(tobnn):
     assert not loaded & {"pandas", "scipy", "openpyxl", "xlsxwriter", "lxml", "opencc", "rich", "sqlalchemy"}
 
 
+def test_printed_csv_loses_nothing_on_a_western_console(tobnn):
+    command = [sys.executable, "-m", "xl_tobnn", "export-samples", "leaf.csv"]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True
+    )
+    assert done.stdout.decode().splitlines()[0] == ",".join(NUMBERED[0])
+
+
+def test_ctrl_c_keeps_the_earlier_output(tobnn, model, monkeypatch):
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
+
+    Path("out.csv").write_text("earlier")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    monkeypatch.setattr(os, "fsync", interrupt)
+    assert tobnn("predict", "model.json", "leaf.csv", "-o", "out.csv").code != 0
+    assert tobnn("train", "leaf.csv", *TRAIN, "--x", "钾").code != 0
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
 def test_samples_round_trip_through_a_database(tobnn):
     write_xlsx(Path("lab.xlsx"), FORMS["subtotals"])
     assert tobnn("export-samples", "lab.xlsx", "--database", "sqlite:///lab.db", "--table", "样品").code == 0

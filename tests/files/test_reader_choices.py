@@ -216,6 +216,7 @@ def test_rows_keep_the_numbers_of_the_file(read):
         ("a;b\n1,234;1,5\n2,125;2\n", [1.234, 2.125]),
         ("a;b\n1.234;1.5\n2.125;2\n", [1.234, 2.125]),
         ("a;b\n-1,5E-2;1\n−0,125;2\n", [-0.015, -0.125]),
+        ("a,b\n12.50 ,1\n(7.25),2\n", [12.5, -7.25]),
         ("a,b\n12.5%,1\n7%,2\n", [0.125, 0.07]),
         ("a,b\n１２．６,1\n−1e2,2\n", [12.6, -100]),
         ("sep=;\na;b\n1;2\n3;4\n", [1, 3]),
@@ -278,6 +279,14 @@ def test_short_lines_are_mentioned(read):
 def test_bad_options(read, options):
     with pytest.raises(OptionError, match="--" + next(iter(options)).replace("_", "-")):
         read([NAMES, *DATA], **options)
+
+
+def test_samples_in_columns_are_pointed_out(read):
+    rows = [
+        list(column)
+        for column in zip(["样品", *NAMES], *[[f"Y{i}", *r] for i, r in enumerate(DATA)], strict=True)
+    ]
+    assert "Transpose" in read(rows, wanted=["钾"]).notes[0].en
 
 
 def test_read_gives_a_frame(tmp_path):

@@ -137,6 +137,13 @@ def test_a_stray_cell_far_away_is_refused_before_memory_is_taken(book):
         read_table(book)
 
 
+def test_one_long_text_in_many_cells_is_counted(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 32_000] * 40_000)
+    with pytest.raises(LimitError, match="bytes"):
+        read_table(tmp_path / "a.xlsx")
+
+
 def test_repeated_ods_cells_are_counted(tmp_path):
     cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="90"/>'
     row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'

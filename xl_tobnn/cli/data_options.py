@@ -1,9 +1,11 @@
 """The options of every command that reads a data file or writes rows, declared once."""
 
 import inspect
+import io
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xl_tobnn.atomic import refuse_overwriting
+from xl_tobnn.atomic import file_errors, refuse_overwriting
 from xl_tobnn.cli.console import warn, words
 from xl_tobnn.text import Lang, Text, language_of
 
@@ -113,7 +115,9 @@ def put_rows(output: Path | None, rows: list[list[Any]], lang: Lang) -> None:
     from xl_tobnn.files.writer import write_csv, write_rows
 
     if output is None:
-        write_csv(sys.stdout, [[_printable(name) for name in rows[0]], *rows[1:]])
+        text = io.StringIO()
+        write_csv(text, [[_printable(name) for name in rows[0]], *rows[1:]])
+        _print_whole(text.getvalue())
         return
     write_rows(output, rows)
     count = sum(map(bool, rows)) - 1
@@ -123,12 +127,23 @@ def put_rows(output: Path | None, rows: list[list[Any]], lang: Lang) -> None:
     )
 
 
+def _print_whole(text: str) -> None:
+    """As UTF-8 if the console's encoding would lose characters, as that of English Windows loses Chinese."""
+    try:
+        text.encode(sys.stdout.encoding or "utf-8")
+    except UnicodeEncodeError:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A reader that stops early, as `head` does, is no failure.
+    with file_errors("stdout"), suppress(BrokenPipeError):
+        print(text, end="", flush=True)
+
+
 def _printable(name: str) -> str:
     """cm³ as cm3 where the console lacks ³, which is still the same column name to us."""
     encoding = sys.stdout.encoding or "utf-8"
-    return "".join(
-        char if char.encode(encoding, "ignore") else unicodedata.normalize("NFKC", char) for char in name
-    )
+    lacking = {char for char in name if not char.encode(encoding, "ignore")}
+    return name.translate({ord(char): unicodedata.normalize("NFKC", char) for char in lacking})
 
 
 def column_names(typed: list[str] | None) -> list[str]:

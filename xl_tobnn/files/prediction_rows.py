@@ -38,6 +38,15 @@ def prediction_rows(forecast: Forecast, kept: list[int], *, intervals: bool) -> 
 def prediction_notes(forecast: Forecast) -> list[Text]:
     """The first few failed rows' reasons, and how many rows failed or are flagged."""
     notes = [problem.reason for problem in list(forecast.problems.values())[:_MOST_REASONS] if problem.reason]
+    numbers = forecast.table.row_numbers
+    if skipped := int(numbers[-1] - numbers[0]) + 1 - len(numbers):
+        notes.append(
+            Text(
+                "Rows kept empty so that the result lines up with the data: {skipped:,}.",
+                "为与数据逐行对齐，结果中保留了 {skipped:,} 个空行。",
+                skipped=skipped,
+            )
+        )
     counts = {
         "total": len(forecast.table),
         "failed": len(forecast.problems),

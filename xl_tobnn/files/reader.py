@@ -1,16 +1,16 @@
 """The table in a data file, as analysts keep them: .xlsx, .xlsm, .xls, .ods or CSV."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from xl_tobnn.analysis.cells import to_number
+from xl_tobnn.analysis.names import is_among
 from xl_tobnn.analysis.option_values import word
 from xl_tobnn.atomic import PathLike, file_errors
-from xl_tobnn.errors import DataError, FileError, OptionError
+from xl_tobnn.errors import DataError, FileError, LimitError, OptionError
 from xl_tobnn.files.reading.extraction import DataFile, extract, some
 from xl_tobnn.files.reading.grid import Box, Grid, Kind
 from xl_tobnn.files.reading.layout import Block, block_in, find_blocks, is_minor
@@ -42,24 +42,40 @@ def read_table(
     path = Path(path)
     area = Box.parse(range) if range else None
     _check_options(header_rows, decimal)
-    grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter)
-    blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
-    block = _choose(blocks, wanted, path.name)
-    if area is None:
-        _refuse_long_lines(block, path.name)
-    found = extract(block, path.name, labels, _DECIMAL_MARKS[word(decimal)] if decimal else None)
+    try:
+        grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter)
+        blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
+        block = _choose(blocks, wanted, path.name)
+        if area is None:
+            _refuse_long_lines(block, path.name)
+        found = extract(block, path.name, labels, _DECIMAL_MARKS[word(decimal)] if decimal else None)
+    except MemoryError:
+        too_large = Text(
+            "There is not enough memory to read {path}.", "内存不足，无法读取 {path}。", path=path
+        )
+        raise LimitError(too_large) from None
     if not len(found.table) or not found.table.width:
         raise _no_table(path.name)
     if any(other.grid is not block.grid for other in blocks):
         found.notes.insert(0, Text('Read sheet "{name}".', "读取的是工作表“{name}”。", name=block.grid.name))
-    if block.grid.guessed_encoding and block.holds(wanted) < len(wanted):
-        guess = Text(
+    if block.holds(wanted) < len(wanted):
+        found.notes.extend(_why_names_are_missing(block, wanted))
+    return found
+
+
+def _why_names_are_missing(block: Block, wanted: Sequence[str]) -> Iterator[Text]:
+    first_column = block.grid.cells[block.rows.start : block.rows.stop, block.columns.start][:200]
+    if all(is_among(name, list(map(str, first_column))) for name in wanted):
+        yield Text(
+            "The names run down the first column. Transpose the table, so that each row is a sample.",
+            "变量名排在第一列。请转置表格，使每行为一个样品。",
+        )
+    elif block.grid.guessed_encoding:
+        yield Text(
             "Read as {codec}. If the names look garbled, give --encoding, such as big5.",
             "已按 {codec} 编码读取。如果列名是乱码，请用 --encoding 指定编码，如 big5。",
             codec=block.grid.guessed_encoding,
         )
-        found.notes.append(guess)
-    return found
 
 
 def read(path: PathLike, **options: Any) -> Any:
@@ -76,8 +92,10 @@ def read(path: PathLike, **options: Any) -> Any:
     columns = {}
     for column in range(table.width):
         cells = table.cells[:, column].tolist()
-        numeric = all(type(cell) is float or _is_blank(cell) for cell in cells)
-        columns[column] = table.numbers([column])[:, 0] if numeric and _in_range(cells) else cells
+        numbers, unusable = table.read_numbers([column])
+        # Text that is still a number is an id, such as 007.
+        ids = any(isinstance(cells[row], str) for row in np.flatnonzero(~np.isnan(numbers)).tolist())
+        columns[column] = cells if ids or unusable.any() else numbers[:, 0]
     frame = pandas.DataFrame(columns, index=pandas.Index(table.row_numbers, name="row"))
     if table.headed:
         frame.columns = list(table.names)
@@ -85,15 +103,6 @@ def read(path: PathLike, **options: Any) -> Any:
     if notes:
         warnings.warn(f"{table.source}: {' '.join(notes)}", stacklevel=2)
     return frame
-
-
-def _is_blank(cell: object) -> bool:
-    number = to_number(cell)
-    return number is not None and number != number
-
-
-def _in_range(cells: list[Any]) -> bool:
-    return all(abs(cell) <= 1e100 for cell in cells if type(cell) is float)
 
 
 def _check_options(header_rows: int | None, decimal: str | None) -> None:

@@ -36,6 +36,7 @@ _READING = Text("Reading", "正在读取")
 def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> Grid:
     with file_errors(path):
         limits.UNZIPPED_BYTES.check(path.stat().st_size)
+        _check_cells(path)
         text, codec = _decoded(path.read_bytes(), path, encoding)
     if re.match(r"\s*<(?:\?xml|!doctype|html|table|meta|head|style)", text, re.IGNORECASE):
         raise FileError(
@@ -48,8 +49,6 @@ def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> G
     if declared := _EXCEL_DELIMITER_LINE.match(text):
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     delimiter = _given_delimiter(delimiter) if delimiter else _likeliest_delimiter(text)
-    if delimiter != " ":
-        limits.CELLS.check(text.count(delimiter) + max(text.count("\n"), text.count("\r")))
     rows = _rows(text, delimiter, path)
     counts = np.fromiter(map(len, rows), np.int64, len(rows))
     width = int(counts.max(initial=0))
@@ -65,6 +64,16 @@ def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> G
         for column in range(width):
             _interpret(grid, (slice(start, start + _ROWS_PER_STEP), column), known)
     return grid
+
+
+def _check_cells(path: Path) -> None:
+    """By counting likely delimiters, before the file is held in memory."""
+    marks = np.zeros(256, np.int64)
+    if path.stat().st_size > limits.CELLS.most:
+        with path.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                marks += np.bincount(np.frombuffer(chunk, np.uint8), minlength=256)
+    limits.CELLS.check(marks[list(b"\t;,|")].max() + marks[list(b"\r\n")].max())
 
 
 def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str]:

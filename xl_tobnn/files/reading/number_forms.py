@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xl_tobnn.analysis.cells import plain, to_number
 from xl_tobnn.analysis.table import Table
 from xl_tobnn.errors import DataError
-from xl_tobnn.files.reading.grid import Kind
+from xl_tobnn.files.reading.grid import Kind, Kinds
 from xl_tobnn.text import Text, listed
 
 _FORMS = {
@@ -44,7 +46,7 @@ def _evident_mark(texts: Sequence[str]) -> str | None:
     return None if not points + commas else "." if points >= commas else ","
 
 
-def convert_numbers(table: Table, typed: np.ndarray, kinds: np.ndarray, decimal: str | None) -> list[Text]:
+def convert_numbers(table: Table, typed: NDArray[Any], kinds: Kinds, decimal: str | None) -> list[Text]:
     """Turns text into numbers in `table.cells`, in the columns that are mostly numbers.
 
     `typed` and `kinds` are shaped as the cells. What cannot be read stays text, and fails when it is used.
@@ -53,6 +55,7 @@ def convert_numbers(table: Table, typed: np.ndarray, kinds: np.ndarray, decimal:
     columns = np.flatnonzero(numeric).tolist()
     for column in columns:
         _convert_plain(table.cells[:, column], kinds[:, column])
+        _convert_bracketed(table.cells[:, column], typed[:, column], kinds[:, column])
     if decimal != "," and not (kinds[:, columns] == Kind.NUMERAL).any():
         return []
     spelled = {
@@ -92,7 +95,7 @@ def convert_numbers(table: Table, typed: np.ndarray, kinds: np.ndarray, decimal:
     return [note] if percentages else []
 
 
-def _convert_plain(cells: np.ndarray, kinds: np.ndarray) -> None:
+def _convert_plain(cells: NDArray[Any], kinds: Kinds) -> None:
     rows = np.flatnonzero(kinds == Kind.NUMBER)
     numbers = cells[rows].tolist()
     if set(map(type, numbers)) - {float}:
@@ -101,8 +104,21 @@ def _convert_plain(cells: np.ndarray, kinds: np.ndarray) -> None:
         ]
 
 
+def _convert_bracketed(cells: NDArray[Any], typed: NDArray[Any], kinds: Kinds) -> None:
+    """Chinese Excel's Number format saves −2.5 as "(2.5)" and 2.5 as "2.5 ".
+
+    Without that space, the brackets may as well mark a doubtful value.
+    """
+    rows = [row for row in np.flatnonzero(kinds == Kind.UNUSABLE).tolist() if str(cells[row]).startswith("(")]
+    others = typed[kinds >= Kind.NUMERAL].tolist() if rows else []
+    if others and all(isinstance(cell, str) and cell.endswith(" ") for cell in others):
+        for row in rows:
+            number = to_number("-" + cells[row].strip("()"))
+            cells[row] = cells[row] if number is None else number
+
+
 def _numbers(
-    table: Table, column: int, typed: np.ndarray, texts: list[str], mark: str | None, *, sure: bool
+    table: Table, column: int, typed: NDArray[Any], texts: list[str], mark: str | None, *, sure: bool
 ) -> dict[str, float]:
     """Each text's number. One that reads both ways must also be of a size with the rest of its column."""
     readings = {text: _readings(text) for text in texts}

@@ -77,7 +77,10 @@ def summary_rows(grid: Grid, rows: Ints, columns: range) -> dict[int, str]:
     cells = grid.cells[rows, columns.start : columns.stop]
     # A label stands left of the measurements; on their right, 平均 is a remark about a sample.
     numbers_before = np.cumsum(kinds >= Kind.UNUSABLE, axis=1, dtype=np.int32)
-    is_label = (kinds == Kind.TEXT) & (numbers_before <= (kinds[:, :1] == Kind.NUMBER))
+    leading = (numbers_before <= (kinds[:, :1] == Kind.NUMBER)) | (
+        2 * numbers_before < numbers_before[:, -1:]
+    )
+    is_label = (kinds == Kind.TEXT) & leading
     found: dict[int, str] = {}
     by_group: dict[int, str] = {}
     for column in np.flatnonzero(is_label.any(axis=0)).tolist():

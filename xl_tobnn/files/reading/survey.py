@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from xl_tobnn import limits
 from xl_tobnn.files.package.addresses import column_number
 from xl_tobnn.files.package.markup import MalformedError, decoded
 from xl_tobnn.files.package.parts import Package
@@ -19,6 +20,8 @@ from xl_tobnn.files.reading.grid import Box
 class Survey:
     # No less than the cells from A1 to the last filled row and column.
     size: int = 0
+    # The bytes of text once each shared or repeated string is copied to its cells.
+    text: int = 0
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
     merged: list[Box] = field(default_factory=list)
 
@@ -29,6 +32,7 @@ def _attribute(tag: bytes, name: bytes) -> str:
 
 
 WORKBOOK_PART = "xl/workbook.xml"
+_STRINGS_PART = "xl/sharedStrings.xml"
 
 _ADDRESS = rb"""r=["']([A-Z]{1,3})(\d{1,10})["']"""
 _FAR_ADDRESS = re.compile(rb"""r=["'][A-Z](?:[A-Z]{1,2}\d|[3-9]\d{5}|\d{7})""")
@@ -58,11 +62,22 @@ def survey_xlsx(package: Package, sheet: str) -> Survey:
         filled = _FILLED_CELL.findall(xml)
         width = max((column_number(letters.decode()) for letters in {cell[0] for cell in filled}), default=0)
         found.size = width * max(map(int, {cell[1] for cell in filled}), default=0)
+    if _STRINGS_PART in package:
+        found.text = _text_bytes(xml, package.read(_STRINGS_PART))
     if b"</f>" in xml or b":f>" in xml:
         found.uncalculated = _uncalculated(
             xml, recalculates=book.find("{*}calcPr[@fullCalcOnLoad]") is not None
         )
     return found
+
+
+def _text_bytes(xml: bytes, strings: bytes) -> int:
+    """Zero when no string is long enough to matter."""
+    lengths = list(map(len, strings.split(b"si>")[1::2]))
+    if max(lengths, default=0) * xml.count(b"v>") <= 2 * limits.UNZIPPED_BYTES.most:
+        return 0
+    used = map(int, re.findall(rb"""t=["']s["'][^<]*<(?:\w+:)?v>(\d{1,9})<""", xml))
+    return sum(lengths[index] for index in used if index < len(lengths))
 
 
 def _uncalculated(xml: bytes, *, recalculates: bool) -> list[tuple[int, int]]:
@@ -74,7 +89,7 @@ def _uncalculated(xml: bytes, *, recalculates: bool) -> list[tuple[int, int]]:
     return [(int(address[2]) - 1, column_number(address[1].decode()) - 1) for address in addresses]
 
 
-_ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell([^<>]*)>(<text:p)?")
+_ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell([^<>]*)>(<text:p.*?(?=</table:)|)", re.DOTALL)
 
 
 def survey_ods(package: Package) -> dict[str, Survey]:
@@ -93,10 +108,11 @@ def _survey_table(xml: bytes) -> Survey:
     row = width = 0
     for row_xml in re.split(rb"<table:table-row(?=[\s>/])", xml)[1:]:
         end = row + _count(row_xml[: row_xml.find(b">")], b"rows-repeated")
-        for column, stop, tag, has_text in _ods_cells(row_xml):
-            if b"value-type" in tag or has_text:
+        for column, stop, tag, text in _ods_cells(row_xml):
+            if b"value-type" in tag or text:
                 width = max(width, stop)
                 found.size = end * width
+                found.text += (end - row) * (stop - column) * len(text)
             elif b"table:formula" in tag:
                 found.uncalculated.append((row, column))
             if b"-spanned" in tag:

@@ -43,12 +43,12 @@ def read_sheets(path: Path, sheet: str | None) -> Iterator[Grid]:
             _refuse_unreadable(data, package, path)
             ods = survey_ods(package) if package and "mimetype" in package else {}
             for name, found in ods.items():
-                _check_size(found.size, name, path)
+                _check_survey(found, name, path)
             book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in progress.track(_chosen(book, sheet, path), _READING):
             with _damage(path):
                 found = survey_xlsx(package, name) if package and not ods else ods.get(name, Survey())
-                _check_size(found.size, name, path)
+                _check_survey(found, name, path)
                 loaded = book.get_sheet_by_name(name, load_merged_cells=not ods)
                 if not ods:
                     found.merged = [Box(*a, b[0] + 1, b[1] + 1) for a, b in loaded.merged_cell_ranges]
@@ -108,6 +108,11 @@ def _chosen(book: calamine.CalamineWorkbook, sheet: str | None, path: Path) -> l
         )
         raise FileError(with_suggestion(missing, sheet, names))
     return matching[:1]
+
+
+def _check_survey(found: Survey, sheet: str, path: Path) -> None:
+    _check_size(found.size, sheet, path)
+    limits.UNZIPPED_BYTES.check(found.text)
 
 
 def _check_size(cells: int, sheet: str, path: Path) -> None:
