@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import openpyxl
+import pytest
 from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.formula import ArrayFormula
@@ -70,6 +71,11 @@ def from_xml(path, rows, names=None, before="", after=""):
     replace_in(build(path, {}, names), ' fullCalcOnLoad="1"', "", "xl/workbook.xml")
     xml = f'<worksheet xmlns="{MAIN}">{before}<sheetData>{rows}</sheetData>{after}</worksheet>'
     return write_parts(path, parts(path) | {SHEET: xml})
+
+
+def about(rows, rel=1e-12):
+    """Equal to rows whose numbers are this close and whose other cells are the same."""
+    return [[pytest.approx(v, rel=rel, abs=0) if isinstance(v, float) else v for v in row] for row in rows]
 
 
 class Result:

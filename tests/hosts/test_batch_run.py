@@ -10,7 +10,7 @@ import pytest
 from openpyxl.worksheet.table import Table
 
 import xl_tobnn as tob
-from tests.hosts.books import LINEAR, Result, build, from_xml, parts, replace_in, samples
+from tests.hosts.books import LINEAR, Result, about, build, from_xml, parts, replace_in, samples
 from tests.hosts.calc_session import recalculate, soffice_present
 from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
 
@@ -252,7 +252,7 @@ def test_real_tobacco_sets_give_what_call_gives(tobacco):
             ("EA1", "TOB_GREY", y, x),
         ]:
             expected = tob.call(*call, store=store)
-            assert block(book[name], corner, expected) == [pytest.approx(row, rel=1e-12) for row in expected]
+            assert block(book[name], corner, expected) == about(expected)
     assert store.trainings == 0
 
 
@@ -269,5 +269,5 @@ def test_the_output_has_the_same_values_in_calc(tobacco, tmp_path, require):
     [resaved] = recalculate([path], tmp_path, addin=True)
     ours, theirs = (openpyxl.load_workbook(book, data_only=True) for book in (path, resaved))
     for name in sets:
-        assert list(theirs[name].values) == [pytest.approx(row, rel=1e-12) for row in ours[name].values]
+        assert list(map(list, theirs[name].values)) == about(ours[name].values)
     assert tob.run(resaved).models_trained == 0

@@ -3,8 +3,11 @@
 import openpyxl
 import pytest
 import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.worksheet.table import Table
 
+import xl_tobnn as tob
 from tests.hosts.books import LINEAR, SHEET, Result, build, from_xml, parts, replace_in, samples
 
 COUNTING = {"A1": 3, "C1": "=_xlfn.SEQUENCE(A1+0*TOB_SPEARMAN({1;2;3},{1;2;3}))"}
@@ -169,3 +172,36 @@ def test_the_zeros_that_xlsxwriter_stores_are_not_values(tmp_path):
     assert result["A1:D3"] == [[2, 2, 1, 5], [None, 4, 2, 6], [None] * 4]
     assert parts(result.path)["xl/metadata.xml"] == parts(tmp_path / "a.xlsx")["xl/metadata.xml"]
     assert b"fullCalcOnLoad" not in parts(result.path)["xl/workbook.xml"]
+
+
+PLACES = st.builds("{}{}".format, st.sampled_from("BCDEF"), st.integers(1, 6))
+SHAPES = [
+    "=SEQUENCE({count})",
+    "=SEQUENCE(1,{count})+{0}",
+    "=SUM({0}:{1})+{count}",
+    "={0}+1",
+    "={0}*{{1;2}}",
+    "=IF({count}>1,{0},{1})",
+    "=OFFSET({0},{count},0)",
+    "=IFERROR(ROWS({0}#),0)",
+]
+FORMULAS = st.builds(
+    lambda shape, *places: shape.format(*places, count="A1"), st.sampled_from(SHAPES), PLACES, PLACES
+)
+
+
+@settings(max_examples=80)
+@given(st.dictionaries(PLACES, FORMULAS, min_size=2, max_size=6), st.permutations([1, 2, 3]))
+def test_recalculating_a_result_agrees_with_starting_afresh(tmp_path_factory, formulas, counts):
+    folder = tmp_path_factory.getbasetemp()
+
+    def afresh(count):
+        cells = {"A1": f"={count}+0*TOB_SPEARMAN({{1;2;3}},{{1;2;3}})"} | formulas
+        return Result(build(folder / f"afresh{count}.xlsx", cells))
+
+    first, expected = afresh(counts[0]), afresh(counts[1])
+    again = Result(replace_in(first.path, f"<f>{counts[0]}+0*", f"<f>{counts[1]}+0*"))
+    assert again.report.ok == expected.report.ok
+    if expected.report.ok:
+        assert again["A1:J10"] == expected["A1:J10"]
+        assert parts(tob.run(again.path).target) == parts(again.path)

@@ -50,6 +50,10 @@ class Area(NamedTuple):
         return self.right - self.left + 1
 
     @property
+    def size(self) -> int:
+        return self.height * self.width
+
+    @property
     def is_cell(self) -> bool:
         return self.top == self.bottom and self.left == self.right
 

@@ -76,7 +76,7 @@ class Cells:
         top, left, bottom, right = area
         if top == bottom:
             return [[self.get(top, column) for column in range(left, right + 1)]]
-        limits.CELLS.check(area.height * area.width)
+        limits.CELLS.check(area.size)
         last = self.used(area)[0]
         columns = [self.column(column, top, last) for column in range(left, right + 1)]
         blank: list[Cell] = [None] * area.width

@@ -14,6 +14,7 @@ from xl_tobnn.files.package import markup
 from xl_tobnn.files.package.archive import read_part
 from xl_tobnn.files.package.markup import Element, MalformedError
 
+_LARGE_PART = 1_000_000  # bytes, past which quick compression is worth a slightly larger file
 _CONTENT_TYPES = "[Content_Types].xml"
 _SPREADSHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 
@@ -105,12 +106,13 @@ class Package:
             return
         new = self._replaced | {part: [markup.serialised(tree)] for part, tree in self._trees.items()}
         with (
-            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy,
+            zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as copy,
             ThreadPoolExecutor(1) as compressor,
         ):
             for part, entry in (self._entries | self._added).items():
-                if entry.is_dir():
+                if part.endswith("/") or not part:
                     continue
+                copy.compresslevel = 1 if entry.file_size > _LARGE_PART else 6
                 with copy.open(entry.filename, "w") as sink:
                     # zlib frees the interpreter, so a chunk is compressed while the next is made.
                     writing = compressor.submit(sink.write, b"")

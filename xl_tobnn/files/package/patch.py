@@ -118,12 +118,13 @@ class Patcher:
         written: dict[int, bytes] = {}
         last = _LAST_CELL.match(cells)
         if last and column_number(last[1].decode()) >= min(values):
-            for cell in CELL.finditer(cells):
+            first = max(cells.find(b'<c r="%s%d"' % (self._letters[min(values)], row)), 0)
+            for cell in CELL.finditer(cells, first):
                 if not cell[1] or int(cell[2]) != row:
                     raise MalformedError
                 column = column_number(cell[1].decode())
                 written[column] = self._changed(cell, row, column) if column in values else cell[0]
-            cells = b""
+            cells = cells[:first]
         for column, value in values.items():
             if column not in written and value is not None:
                 cell_format = b'<c r="%s%d"%s%s>%s</c>'
@@ -136,7 +137,7 @@ class Patcher:
         formula = b""
         if new := self._edits.formulas.get((row, column)):
             array = f' t="array" ref="{new.array}"' if new.array else ""
-            formula = f"<f{array}>{markup.escaped(new.text)}</f>".encode()
+            formula = b"<f%s>%s</f>" % (array.encode(), markup.encoded(new.text))
             if new.dynamic and b' cm="' not in tag:
                 tag += self._dynamic_mark
         elif cell[4]:

@@ -158,7 +158,7 @@ class SheetReader:
 
     def _add_formula(self, cell: Area, tag: bytes, text: bytes, dynamic: bool) -> None:
         found = attributes(tag) if len(tag) > len(b"<f") else {}
-        formula = Formula(cell, markup.unescaped(text), cell[:2], "plain")
+        formula = Formula(cell, markup.decoded(markup.unescaped(text)), cell[:2], "plain")
         kind = found.get(b"t")
         if kind == b"shared":
             formula.group = found.get(b"si")

@@ -13,6 +13,7 @@ from xl_tobnn.files.package.sheet_reader import SheetReader
 from xl_tobnn.files.package.sheet_xml import SheetXml, respelled
 
 _XLSXWRITER = "{*}calcPr[@calcId='124519']"
+_FILTER = "{*}autoFilter/{*}filterColumn"
 _HIDDEN_ROW = re.compile(rb'<row r="([0-9]+)"[^>]*? hidden="(?:1|true)"')
 
 
@@ -27,6 +28,7 @@ class Table:
     columns: list[str]
     header_rows: int
     totals_rows: int
+    filtered: bool
 
 
 @dataclass(eq=False)
@@ -37,19 +39,15 @@ class Sheet:
     cells: Cells
     formulas: list[Formula]
     tables: list[Table]
-
-    @cached_property
-    def merged(self) -> list[Area]:
-        found = self.source.shell.iterfind("{*}mergeCells/{*}mergeCell")
-        return [Area.parse(merge.get("ref", "")) for merge in found]
+    merged: list[Area]
 
     @cached_property
     def hidden_rows(self) -> set[int]:
         return set(map(int, _HIDDEN_ROW.findall(self.source.xml)))
 
-    @property
+    @cached_property
     def filtered(self) -> bool:
-        return self.source.shell.find("{*}autoFilter/{*}filterColumn") is not None or bool(self.tables)
+        return self.source.shell.find(_FILTER) is not None or any(table.filtered for table in self.tables)
 
 
 class Workbook:
@@ -59,9 +57,8 @@ class Workbook:
         self.package = package
         links = package.relationships("").values()
         self.part = next((link.part for link in links if link.kind == "officeDocument"), "")
-        if not self.part.lower().endswith(".xml") or not (root := package.tree(self.part)).tag.endswith(
-            "}workbook"
-        ):
+        root = package.tree(self.part) if self.part.lower().endswith(".xml") else None
+        if root is None or not root.tag.endswith("}workbook"):
             raise NotAWorkbookError
         self.dates_from_1904 = self._setting(root, "workbookPr", "date1904")
         # A program that cannot calculate asks for this. XlsxWriter then stores 0 or a value that its user
@@ -121,7 +118,8 @@ class Workbook:
             reader = SheetReader(source, self._strings, self.dates_from_1904, self._room)
         links = self.package.relationships(part).values()
         tables = [self._read_table(part) for part in sorted({k.part for k in links if k.kind == "table"})]
-        return Sheet(name, part, source, reader.cells, reader.formulas, tables)
+        merged = [Area.parse(m.get("ref", "")) for m in source.shell.iterfind("{*}mergeCells/{*}mergeCell")]
+        return Sheet(name, part, source, reader.cells, reader.formulas, tables, merged)
 
     def _read_table(self, part: str) -> Table:
         table = self.package.tree(part)
@@ -132,4 +130,5 @@ class Workbook:
             [markup.decoded(column.get("name", "")) for column in columns],
             int(table.get("headerRowCount", 1)),
             int(table.get("totalsRowCount", 0)),
+            table.find(_FILTER) is not None,
         )

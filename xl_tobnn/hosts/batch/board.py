@@ -8,8 +8,14 @@ from xl_tobnn.analysis.cells import Cell, Grid
 from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.files.package.cells import Formula, Room
 from xl_tobnn.files.package.workbook import Sheet
+from xl_tobnn.limits import Limit
+from xl_tobnn.text import Text
 
 UNTOUCHED, RECALCULATED, CHANGED = range(3)
+
+ARRAY_CELLS = Limit(
+    4_000_000, Text("the cells that a workbook's arrays fill", "一个工作簿中数组结果占用的单元格数")
+)
 
 
 class Flags:

@@ -13,7 +13,7 @@ def _scipy(family: str, method: str, x: float, *freedom: int) -> float:
 
     if x < 0 and family != "t":
         return math.nan
-    return float(getattr(getattr(stats, family), method)(x, *freedom))
+    return float(getattr(getattr(stats, family), method)(x, *map(float, freedom)))
 
 
 def _of(family: str, method: str) -> Callable[..., float]:

@@ -6,13 +6,15 @@ from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.files.package.patch import Edits, NewFormula
 from xl_tobnn.files.package.workbook import Sheet
 from xl_tobnn.hosts.batch import syntax
-from xl_tobnn.hosts.batch.board import Board
+from xl_tobnn.hosts.batch.board import ARRAY_CELLS, Board
 from xl_tobnn.hosts.batch.jobs import Job
 
 
 def edits_of(jobs: list[Job]) -> dict[Sheet, Edits]:
     edits: defaultdict[Sheet, Edits] = defaultdict(Edits)
     broken_up = set()
+    extents = (job.board.extent(job.formula) for job in jobs)
+    ARRAY_CELLS.check(sum(area.size for area in extents if not area.is_cell))
     for job in jobs:
         if job.calculated:
             board, formula = job.board, job.formula

@@ -150,7 +150,7 @@ class Evaluator:
         for place, node in enumerate(nodes):
             kind = signature.kind(place)
             if node is OMITTED:
-                arguments.append(OMITTED)
+                arguments.append(OMITTED if signature.has_default(name, place) else None)
             elif kind.islower():
                 arguments.append(self.operand(node))
             else:

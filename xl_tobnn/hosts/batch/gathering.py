@@ -8,7 +8,6 @@ from xl_tobnn.analysis.cells import Cell, Grid
 from xl_tobnn.errors import CellError
 from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.hosts.batch.board import Range, Ranges, Value
-from xl_tobnn.hosts.batch.tree import OMITTED
 from xl_tobnn.hosts.batch.values import NA, REF, VALUE, ErrorValue, as_grid, checked, to_logical, to_number
 
 _COLLECTIONS = (Range, Ranges, list)
@@ -72,7 +71,7 @@ def numbers(arguments: Iterable[Any]) -> list[float]:
         if isinstance(value, _COLLECTIONS):
             found += _only({float}, cells_of(value))
         else:
-            found.append(0.0 if value is OMITTED else to_number(value))
+            found.append(to_number(value))
     return found
 
 
@@ -82,7 +81,7 @@ def logicals(arguments: Iterable[Any]) -> list[bool]:
         if isinstance(value, _COLLECTIONS):
             found += map(bool, _only({float, bool}, cells_of(value)))
         else:
-            found.append(value is not OMITTED and to_logical(value))
+            found.append(to_logical(value))
     if not found:
         raise ErrorValue(VALUE)
     return found

@@ -9,11 +9,11 @@ from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.files.package.cells import Formula
 from xl_tobnn.hosts.batch.board import RECALCULATED, UNTOUCHED, Board
 from xl_tobnn.hosts.batch.scope import Outline, Scope
-from xl_tobnn.hosts.batch.values import as_grid, first_cell, stretched
+from xl_tobnn.hosts.batch.values import NAME, REF, as_grid, first_cell, stretched
 from xl_tobnn.text import Lang, Text
 
 # What an earlier run leaves in a cell that failed. It is tried again, so that it is reported again.
-_FAILURES = (CellError("#NAME?"), CellError("#REF!"), CellError("#SPILL!"))
+_FAILURES = (NAME, REF, CellError("#SPILL!"))
 _GROWING = frozenset({"FILTER", "UNIQUE", "SORT", "SORTBY", "SEQUENCE", "TAKE", "DROP", "ANCHORARRAY", "LET"})
 
 
@@ -37,9 +37,9 @@ class Job:
     def of(cls, scope: Scope, board: Board, formula: Formula) -> "Job":
         book, outline = scope.book, scope.outline(board, formula)
         saved = board.sheet.cells.get(formula.area.top, formula.area.left)
-        placeholder = book.awaits_calculation and saved in (0.0, "")
-        has_value = not (saved is None or placeholder or saved in _FAILURES)
-        ordinary = has_value and not outline.calls_tob
+        placeholder = book.awaits_calculation and (saved in (0.0, "") or not formula.area.is_cell)
+        has_value = not (saved in (None, NAME) or placeholder)
+        ordinary = has_value and not outline.calls_tob and saved not in _FAILURES
         intersects = ordinary and formula.kind == "plain" and _GROWING.isdisjoint(outline.functions)
         return cls(board, formula, outline, has_value, ordinary and not book.values_outdated, intersects)
 
@@ -116,7 +116,7 @@ class Job:
         for place, error in self.problems:
             key = error.code, error.reason.en if error.reason else ""
             merged[key] = (merged[key][0].span(place) if key in merged else place), error
-        if sum(area.height * area.width for area, _ in merged.values()) == len(self.problems):
+        if sum(area.size for area, _ in merged.values()) == len(self.problems):
             self.problems = list(merged.values())
 
     def _note_cut(self, rows: Grid) -> None:

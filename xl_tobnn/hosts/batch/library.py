@@ -76,7 +76,7 @@ class Library:
     def _keep(self, cells: Range) -> str | None:
         """A large range that is used again, as by a filled-down COUNTIF, gets a sheet of its own."""
         area = cells.area
-        if cells not in self._kept and area.height * area.width > 50 and len(self._kept) < _MOST_KEPT_RANGES:
+        if cells not in self._kept and area.size > 50 and len(self._kept) < _MOST_KEPT_RANGES:
             self._uses[cells] += 1
             if self._uses[cells] > 3:
                 sheet = f"Kept_{len(self._kept)}"

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from xl_tobnn.analysis.cells import Cell, Grid
 from xl_tobnn.errors import CellError
-from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.hosts.batch import gathering
+from xl_tobnn.hosts.batch.array_functions import ARRAY_FUNCTIONS
 from xl_tobnn.hosts.batch.board import Range, Ranges
 from xl_tobnn.hosts.batch.distributions import DISTRIBUTION_FUNCTIONS
 from xl_tobnn.hosts.batch.lookups import Lookups
@@ -34,10 +34,9 @@ _CONVERSIONS: dict[str, Any] = {
     "e": lambda value: value,
     "c": lambda value: 0.0 if value is None else value,
 }
-# Elsewhere, an argument left empty between commas is a blank.
-_OMITTED_IS_DEFAULT = frozenset({"ADDRESS", "XMATCH"})
 _COUNTING_BLANKS = frozenset({"COUNTBLANK", "COUNTIF", "COUNTIFS"})
 _NO_NUMBERS = {"MODE": NA, "MODE.SNGL": NA} | dict.fromkeys(("MEDIAN", "AVEDEV", "DEVSQ", "GEOMEAN"), NUM)
+_DAYS_IN_THE_CALENDAR = 2_958_465
 _WORTH_REMEMBERING = 30  # cells
 
 
@@ -46,7 +45,8 @@ class OrdinaryFunctions:
         self._dates_from_1904 = dates_from_1904
         self._results: dict[tuple[object, ...], Cell | Grid] = {}
         self._ordered: dict[Range, list[float]] = {}
-        self._own = OWN_FUNCTIONS | ROUNDING_FUNCTIONS | DISTRIBUTION_FUNCTIONS | Lookups().functions
+        self._own = OWN_FUNCTIONS | ARRAY_FUNCTIONS | ROUNDING_FUNCTIONS | DISTRIBUTION_FUNCTIONS
+        self._own |= Lookups().functions
         self._own["TEXT"] = lambda value, code: formatted(value, code, self._library.call)
 
     @cached_property
@@ -57,9 +57,7 @@ class OrdinaryFunctions:
 
     def call(self, name: str, arguments: list[Any]) -> Cell | Grid:
         """The ranges must hold their final values. A filled-down AVERAGE($A$2:$A$999) is worked out once."""
-        large = (
-            isinstance(v, Range) and v.area.height * v.area.width > _WORTH_REMEMBERING for v in arguments
-        )
+        large = (isinstance(v, Range) and v.area.size > _WORTH_REMEMBERING for v in arguments)
         if not any(large) or list in map(type, arguments):
             return self._calculated(name, arguments)
         key = name, *(value if isinstance(value, Range) else repr(value) for value in arguments)
@@ -76,7 +74,7 @@ class OrdinaryFunctions:
         if name in _COUNTING_BLANKS and isinstance(whole := arguments[0], Range) and short[0] != whole:
             # The cells that were cut off are blank, so each counts as one more blank cell would.
             blank = [[[None]] if isinstance(value, Range) else value for value in arguments]
-            cut = _size(whole.area) - _size(short[0].area)
+            cut = whole.area.size - short[0].area.size
             per_cell = self._spread(name, signature, blank)
             result = each(lambda some, one: to_number(some) + to_number(one) * cut, (result, per_cell))
         return result
@@ -90,13 +88,10 @@ class OrdinaryFunctions:
             prepared = [self._prepared(kind, value) for kind, value in zip(kinds, arguments, strict=True)]
         if "P" in kinds:
             prepared[-2:] = gathering.pairs(*prepared[-2:])
-        keeps_omitted = signature.gives_array or name in _OMITTED_IS_DEFAULT
         places = [
-            place
-            for place, kind in enumerate(kinds)
-            if kind.islower() and not (keeps_omitted and prepared[place] is OMITTED)
+            place for place, kind in enumerate(kinds) if kind.islower() and prepared[place] is not OMITTED
         ]
-        singles = [None if prepared[place] is OMITTED else prepared[place] for place in places]
+        singles = [prepared[place] for place in places]
         own = self._own.get(name)
 
         def once(*values: Cell) -> Any:
@@ -109,7 +104,7 @@ class OrdinaryFunctions:
 
     def _prepared(self, kind: str, value: Any) -> Any:
         if kind == "S":
-            return [] if value is OMITTED else list(map(to_text, gathering.cells_of(value)))
+            return list(map(to_text, gathering.cells_of(value)))
         if kind != "M":
             return value
         if not isinstance(value, Range):
@@ -120,6 +115,10 @@ class OrdinaryFunctions:
         return self._ordered[value]
 
     def _from_library(self, name: str, kinds: list[str], arguments: list[Any]) -> Any:
+        if name in ("TTEST", "T.TEST") and arguments[3] == 1:  # a paired test drops incomplete pairs
+            kinds, arguments = ["P", "P", *kinds[2:]], [*gathering.pairs(*arguments[:2]), *arguments[2:]]
+        if name == "WORKDAY" and abs(arguments[1]) > _DAYS_IN_THE_CALENDAR:  # it would count them one by one
+            return NUM
         passed = []
         for kind, value in zip(kinds, arguments, strict=True):
             if kind in "NMP":
@@ -132,7 +131,3 @@ class OrdinaryFunctions:
                 value = [[value]]
             passed.append(float(value) if type(value) is int else value)
         return self._library.call(name, passed)
-
-
-def _size(area: Area) -> int:
-    return area.height * area.width

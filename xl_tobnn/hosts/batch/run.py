@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from xl_tobnn import atomic
+from xl_tobnn.analysis.cells import Grid
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.errors import FileError
 from xl_tobnn.files.package import changes
-from xl_tobnn.files.package.addresses import LAST_ROW, Area
+from xl_tobnn.files.package.addresses import LAST_COLUMN, LAST_ROW, Area
 from xl_tobnn.files.package.archive import damaged, not_a_workbook, open_archive
 from xl_tobnn.files.package.parts import Package
 from xl_tobnn.files.package.workbook import NotAWorkbookError, Workbook
@@ -91,12 +92,11 @@ def _checked_target(source: Path, target: PathLike | None, in_place: bool) -> Pa
     return target
 
 
-def _model_rows(book: Workbook) -> list[list[object]]:
+def _model_rows(book: Workbook) -> Grid:
     sheet = book.sheet(SHEET_NAME)
     if sheet is None:
         return []
-    last_row, _ = sheet.cells.used(Area(1, 1, LAST_ROW, 3))
-    return [list(row) for row in sheet.cells.rows(Area(1, 1, last_row, 3))]
+    return sheet.cells.rows(Area(1, 1, *sheet.cells.used(Area(1, 1, LAST_ROW, LAST_COLUMN))))
 
 
 def _save(book: Workbook, archive: zipfile.ZipFile, target: Path) -> None:
@@ -111,7 +111,7 @@ def _report(source: Path, target: Path, book: Workbook, jobs: list[Job], store: 
     for job in jobs:
         sheet, lang = job.board.sheet.name, job.lang or usual
         extent = job.board.extent(job.formula)
-        cells += job.calculated * extent.height * extent.width
+        cells += job.calculated * extent.size
         for area, error in job.problems:
             failures.append(Remark(sheet, str(area), error.code, say(error.reason, lang)))
         if job.note:

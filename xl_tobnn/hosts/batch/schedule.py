@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+import numpy as np
+
 from xl_tobnn import limits, progress
 from xl_tobnn.errors import CellError, LimitError
 from xl_tobnn.files.package.cells import Formula
@@ -27,6 +29,7 @@ from xl_tobnn.text import Text, listed
 
 _CALCULATING = Text("Calculating formulas", "计算公式")
 _PASSES = limits.Limit(30, Text("the passes needed to settle a workbook", "工作簿达到稳定所需的计算遍数"))
+_KEPT = Text("The saved value was kept.", "保留了文件中已保存的值。")
 _TOO_DEEP = Text("The formula and its names are nested too deeply.", "公式及其名称的嵌套层数过多。")
 
 
@@ -72,7 +75,8 @@ def calculate(book: Workbook, store: ModelStore) -> list[Job]:
             _PASSES.check(passes)
             store.used.clear()
             known = len(lessons)
-            jobs = _Pass(book, store, lessons).run()
+            with np.errstate(all="ignore"):  # an overflow becomes #NUM!
+                jobs = _Pass(book, store, lessons).run()
             if len(lessons) == known:
                 return jobs
     finally:
@@ -158,6 +162,7 @@ class _Pass:
         except (CannotCalculateError, LimitError) as error:
             if job.has_value and frame.mark < CHANGED and not outdated:
                 self._keep(job, verified=False)
+                job.note = _KEPT + error.text if job.outline.calls_tob else None
             else:
                 job.fail(error.as_cell())
         except RecursionError:

@@ -8,7 +8,7 @@ from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.files.package.cells import Formula, Room
 from xl_tobnn.files.package.workbook import Table, Workbook
 from xl_tobnn.hosts.batch import syntax
-from xl_tobnn.hosts.batch.board import Board, Range, Ranges
+from xl_tobnn.hosts.batch.board import ARRAY_CELLS, Board, Range, Ranges
 from xl_tobnn.hosts.batch.signatures import SIGNATURES
 from xl_tobnn.hosts.batch.tree import Address, Call, Chain, Constant, Name, Node, TablePart, Unavailable
 from xl_tobnn.hosts.batch.values import REF, VALUE, CannotCalculateError
@@ -34,6 +34,9 @@ class Outline:
 
 class Scope:
     def __init__(self, book: Workbook) -> None:
+        ARRAY_CELLS.check(
+            sum(f.area.size for sheet in book.sheets for f in sheet.formulas if f.kind != "plain")
+        )
         room = Room()
         self.book = book
         self.boards = {sheet.name.lower(): Board(sheet, room) for sheet in book.sheets}

@@ -27,6 +27,13 @@ class Signature(NamedTuple):
             return self.kinds[place]
         return self.repeated and self.repeated[(place - len(self.kinds)) % len(self.repeated)]
 
+    def has_default(self, name: str, place: int) -> bool:
+        """Whether an argument left empty between commas is left out. Otherwise it is a blank."""
+        if (name, place) in (("SEQUENCE", 0), ("TAKE", 1), ("DROP", 1)):
+            return True
+        optional = self.required <= place < len(self.kinds)
+        return optional and (self.gives_array or name in ("ADDRESS", "XMATCH") or not self.spreads(place))
+
     def spreads(self, place: int) -> bool:
         return self.kind(place).islower()
 
@@ -84,7 +91,7 @@ _SINGLE_RESULTS = {
         SUMX2PY2""",
     "nPP": "FORECAST FORECAST.LINEAR",
     "MM": "FTEST F.TEST",
-    "AAnn": "TTEST T.TEST",
+    "AAii": "TTEST T.TEST",
     "A|A": "SUMPRODUCT",
     "A": "MDETERM",
     "Rc": "COUNTIF",
@@ -103,7 +110,7 @@ _ARRAY_RESULTS = {
     "A?Abb": "LINEST",
     "A?AAb": "TREND",
     "n?nnn": "SEQUENCE",
-    "AA?e": "FILTER",
+    "AA?A": "FILTER",
     "A?nnb": "SORT",
     "AA?n|An": "SORTBY",
     "A?bb": "UNIQUE",

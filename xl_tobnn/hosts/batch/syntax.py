@@ -136,7 +136,7 @@ class _Parser:
         return Chain(node, steps) if steps else node
 
     def _range(self) -> Node:
-        corners = []
+        corners: list[Node] = []
         while not corners or self._take(":"):
             node = self._operand()
             corners.append(Call("ANCHORARRAY", [node]) if self._take("#") else node)

@@ -120,10 +120,10 @@ def same_to_15_digits(a: float, b: float) -> bool:
 def compare(a: Any, b: Any) -> int:
     """Numbers come before text, and text before logicals. A blank is its partner's 0, "" or FALSE."""
     if type(a) is not float or type(b) is not float:
-        if checked(a) is None:
-            a = type(checked(b))()
-        if checked(b) is None:
-            b = type(a)()
+        checked(a)
+        checked(b)
+        a = type(b)() if a is None else a
+        b = type(a)() if b is None else b
         if type(a) is not type(b):
             return 1 if isinstance(a, bool) or isinstance(b, float) else -1
         if isinstance(a, str):
