@@ -72,8 +72,9 @@ class Remote:
     def warned(self, book, message):
         return self.books[book].CurrentController.hasInfobar(message)
 
-    def select(self, book, address):
-        self.books[book].CurrentController.select(self._range(book, address))
+    def run_macro(self, book, name):
+        url = f"vnd.sun.star.script:Standard.{name}?language=Basic&location=application"
+        self.books[book].getScriptProvider().getScript(url).invoke((), (), ())
 
     def close_all(self):
         for book in list(self.books):

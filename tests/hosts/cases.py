@@ -106,6 +106,8 @@ CASES = [
     case("test rows given", "TOB_COMPARE", Y[1:12], X[1:12], Y[12:], X[12:], "methods=linear,elm,mean",
          trains=True),
     case("test rows omitted", "TOB_COMPARE", Y, X, None, None, "methods=linear,stepwise,mean", trains=True),
+    case("goals and limits as text", "TOB_OPTIMIZE", [[MODEL]], "评吸得分>=86.5", "总植物碱=2.4", "candidates=2",
+         trains=True),
     case("weights", "TOB_INFO", [[MODEL]], "weights"),
 ]  # fmt: skip
 

@@ -114,6 +114,13 @@ def test_each_problem_is_named_and_its_fix_works(profile, damage, named):
     assert calc.problems(profile) == []
 
 
+def test_a_worker_that_cannot_start_is_named(profile, monkeypatch):
+    monkeypatch.setattr(calc, "_WORKER", [sys.executable, "-m", "no_such_package"])
+    calc.install(profile)
+    [problem] = calc.problems(profile)
+    assert "No module named no_such_package" in problem.en
+
+
 def test_libreoffice_absent_or_without_python_is_named(tmp_path, monkeypatch):
     program = tmp_path / "program"
     program.mkdir()

@@ -222,6 +222,19 @@ def test_formulas_may_wait_for_others_in_any_order(calc, tmp_path):
     assert value(calc, book, "D1") == pytest.approx(501)
 
 
+def test_formulas_as_excel_saves_them_are_relinked_by_a_macro(calc, tmp_path):
+    with new_book(path := tmp_path / "from Excel.xlsx", "zh") as book:
+        page = book.page("S")
+        cases.write_rows(page, line(2))
+        page.put(0, 3, Formula(f"=[1]!{TRAIN[1:]}"))
+        page.array(1, 3, 2, 1, "=[1]!TOB_PREDICT(D1,A2:A3)")
+        page.put(3, 3, Formula('="[1]!TOB_X"&[1]!TOB_PEARSON(B2:B9,A2:A9,"show=n")'))
+    calc.open(path)
+    assert value(calc, path, "D2") == "#NAME?"
+    calc.run_macro(path, "TobnnFormulas.TobnnRelink")
+    assert calc.read(path, "S.D2:D4") == [[pytest.approx(3)], [pytest.approx(5)], ["[1]!TOB_X8"]]
+
+
 def test_failures_are_real_error_values(calc, tmp_path):
     failing = [
         "TOB_PEARSON(B2:B9)",

@@ -151,7 +151,7 @@ def test_a_save_stores_the_models_in_use_and_a_reopening_trains_nothing(excel, a
     path = excel.save(tmp_path / "book.xlsx")
     assert len(stored(path).entries) == 2
     assert excel.host.workbook.active_sheet.name == "Data"
-    assert openpyxl.load_workbook(path)[SHEET_NAME].sheet_state == "hidden"
+    assert excel.host.workbook.sheet_named(SHEET_NAME).vba_get("Visible") == 0
 
     other = Excel(addin)
     other.open(path)

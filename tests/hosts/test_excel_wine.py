@@ -182,9 +182,10 @@ def test_uninstall_leaves_other_addins_in_order_and_install_can_be_repeated(pc):
     assert list(pc.opened()) == ["OPEN", "OPEN1", "OPEN2", "OPEN3"]
 
 
-def test_a_chinese_folder_works_on_a_windows_that_is_not_chinese(require, tmp_path):
-    require(wine.wine_present(), wine.NEEDS)
-    with wine.machine(tmp_path, chinese=False) as machine:
-        python = machine.python(FOLDER)
-        assert "is installed as" in machine.run(python, "-m", "xl_tobnn", "install")[1]
-        assert machine.run(python, "-m", "xl_tobnn", "doctor") == (0, "Excel: no problems found.\r\n")
+def test_a_chinese_folder_works_on_a_windows_that_is_not_chinese(pc):
+    try:
+        assert "is installed as" in pc.tobnn("install", LC_ALL="C.UTF-8")[1]
+        assert json.loads(pc.addin.with_suffix(".json").read_text())["python"].isascii()
+        assert pc.tobnn("doctor", LC_ALL="C.UTF-8") == (0, "Excel: no problems found.\r\n")
+    finally:
+        pc.tobnn("install")

@@ -21,7 +21,7 @@ def clone(source, target):
     """Hard links where the file system allows: nothing writes into these files."""
     target.mkdir(parents=True, exist_ok=True)
     if subprocess.run(["cp", "-al", f"{source}/.", target], stderr=subprocess.DEVNULL).returncode:
-        shutil.copytree(source, target, dirs_exist_ok=True)
+        subprocess.run(["cp", "-a", f"{source}/.", target], check=True)
 
 
 def windows_path(path):
@@ -29,10 +29,13 @@ def windows_path(path):
 
 
 class Machine:
-    def __init__(self, folder, display, chinese):
+    def __init__(self, folder, display):
         self.prefix = folder / "prefix"
         self.drive = self.prefix / "drive_c"
-        subprocess.run(["cp", "-a", BUILT / "prefix", self.prefix], check=True)
+        clone(BUILT / "prefix", self.prefix)
+        for registry in BUILT.glob("prefix/*.reg"):
+            (self.prefix / registry.name).unlink()
+            shutil.copy(registry, self.prefix)
         inherited = {
             k: v for k, v in os.environ.items() if not k.startswith(("PIP_", "PYTHON", "LC_", "TOBNN"))
         }
@@ -43,7 +46,7 @@ class Machine:
             # numpy needs the C runtime that comes with Python.
             "WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe,winemenubuilder.exe=d;ucrtbase=n,b",
             "LOCPATH": str(BUILT / "locale"),
-            "LC_ALL": "zh_CN.UTF-8" if chinese else "C.UTF-8",
+            "LC_ALL": "zh_CN.UTF-8",
             "PYTHONIOENCODING": "utf-8",
             "OPENBLAS_NUM_THREADS": "1",
         }
@@ -79,14 +82,14 @@ class Machine:
 
 
 @contextmanager
-def machine(folder, *, chinese=True):
-    """A Chinese machine has code page 936; the other has 1252."""
+def machine(folder):
+    """It is Chinese, with code page 936. A program run with LC_ALL="C.UTF-8" sees an English one."""
     folder.mkdir(parents=True, exist_ok=True)
     screen = subprocess.Popen(
         ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
     try:
-        made = Machine(folder, f":{int(screen.stdout.readline())}", chinese)
+        made = Machine(folder, f":{int(screen.stdout.readline())}")
         quietly = {"env": made.environment, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         # Started first, so that Wine's services do not inherit a program's pipe and hold it open.
         subprocess.run(["wineserver", "--persistent"], **quietly, check=True)

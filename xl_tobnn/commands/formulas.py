@@ -14,7 +14,6 @@ _NEW_X = Text(
     "Select the rows to predict, with their header row. Columns are matched by name.",
     "请选择要预测的数据，包括表头行。各列按名称匹配。",
 )
-_GOALS = Text("The goals, such as {example}", "请输入目标，如 {example}", example="{0}")
 
 
 def screen(function: str, context: Context) -> Steps[None]:
@@ -45,5 +44,25 @@ def predict(context: Context) -> Steps[None]:
 
 
 def optimise(context: Context) -> Steps[None]:
+    table = yield from selected_table()
     chosen = yield from ask_model(context.store)
-    raise NotImplementedError(quoted(chosen.model.name))
+    model = chosen.model
+    goals = yield steps.AskText(
+        Text(
+            "The goals, such as {y}>=80, or max {y}. Separate several with semicolons.",
+            "请输入目标，如 {y}>=80 或 max {y}。多个目标用分号分隔。",
+            y=model.outputs[0],
+        ),
+        f"max {model.outputs[0]}",
+    )
+    limits = yield steps.AskText(
+        Text(
+            "Inputs to lock or limit, such as {x}=12 or {x}<=15. Leave it empty for none.",
+            "请输入要固定或限制的输入变量，如 {x}=12 或 {x}<=15。没有则留空。",
+            x=model.inputs[-1],
+        )
+    )
+    result = checked(call("TOB_OPTIMIZE", model, goals, limits or None, store=context.store))
+    room = yield from ask_room(len(result), len(result[0]), table, *filter(None, [chosen.cell]))
+    arguments = [(yield from chosen.reference(room.sheet)), *map(quoted, filter(None, [goals, limits]))]
+    yield steps.EnterFormula(room, f"=TOB_OPTIMIZE({','.join(arguments)})")

@@ -1,18 +1,46 @@
 """Buttons that make something of a model: What-if, Check drift and Export."""
 
 from xl_tobnn.commands import steps
+from xl_tobnn.commands.cells import INPUTS, ask_columns, read, selected_table
 from xl_tobnn.commands.choosing import ask_model
 from xl_tobnn.commands.documents import WORKBOOKS, ask_new_file
 from xl_tobnn.commands.steps import Context, Steps
 from xl_tobnn.text import Text
 
+_SETTINGS = Text(
+    "Where to hold the other inputs, such as A=12; B=3.5. Leave it empty for typical values.",
+    "请输入其余输入变量的取值，如 A=12; B=3.5。留空则取典型值。",
+)
+_NEW_OUTPUTS = Text(
+    "Select the newly measured outputs, oldest first, with their header row.",
+    "请选择按时间排列的新实测输出值，包括表头行。",
+)
+
 
 def what_if(context: Context) -> Steps[None]:
-    yield from ask_model(context.store)
+    from xl_tobnn.studies.report_profiles import profile_report
+
+    model = (yield from ask_model(context.store)).model
+    settings = yield steps.AskText(_SETTINGS)
+    profile_report(model, path := context.scratch / "what-if.xlsx", settings=settings or None)
+    yield steps.AddSheet(path)
 
 
 def drift(context: Context) -> Steps[None]:
-    yield from ask_model(context.store)
+    from xl_tobnn.analysis.drift import drift as check
+    from xl_tobnn.studies.report_drift import drift_report
+
+    table = yield from selected_table()
+    model = (yield from ask_model(context.store)).model
+    y = yield from ask_columns(
+        _NEW_OUTPUTS, table and table.with_columns(table.columns[-len(model.outputs) :])
+    )
+    others = [column for column in table.columns if column not in y.columns] if table else []
+    x = yield from ask_columns(INPUTS, y.with_columns(others) if others else None)
+    result = check(model, x=(yield from read(x)), y=(yield from read(y)))
+    drift_report(result, path := context.scratch / "drift.xlsx")
+    yield steps.AddSheet(path)
+    yield steps.Tell(result.statement)
 
 
 def export(context: Context) -> Steps[None]:

@@ -58,6 +58,6 @@ def _train(
         return
     model, stored = yield from save_named(context.store, model, name)
     yield from defined_names.remember_data(model.name, y, x)
-    report(model, path := context.scratch / "report.xlsx", x=known_x, y=known_y, earlier=earlier)
+    report(model, path := context.scratch / "report.xlsx", x=known_x, y=known_y, previous=earlier)
     yield steps.AddSheet(path)
     yield steps.Tell(stored)

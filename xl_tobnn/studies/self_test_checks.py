@@ -152,6 +152,10 @@ def _models() -> list[Check]:
             "TOB_INFO", Text("The largest input of the stored model", "已保存模型的输入最大值"),
             'StoredModel,"scaling"', max(STORED_X), cell=(2, 6),
         ),
+        Check(
+            "TOB_OPTIMIZE", Text("The input that gives 13, within 0.01", "使输出为 13 的输入，误差小于 0.01"),
+            'StoredModel,"y1 12.99..13.01",', (13 - 1) / 3, cell=(2, 1), within=0.01,
+        ),
     ]  # fmt: skip
 
 

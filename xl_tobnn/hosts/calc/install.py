@@ -5,6 +5,7 @@ Calc looks for functions only in that library, which also holds the user's own m
 
 import json
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ from xl_tobnn.text import Text, system_language
 
 _LIBRARY = "{http://openoffice.org/2000/library}"
 _SCRIPT = "http://openoffice.org/2000/script"
+
+# -E drops LibreOffice's PYTHONHOME and PYTHONPATH; -P keeps the working folder off sys.path.
+_WORKER = [sys.executable, "-E", "-P", "-m", "xl_tobnn.hosts.calc.worker"]
 
 _REINSTALL = Text("Run: tobnn install --calc", "请运行：tobnn install --calc")
 _MESSAGES = {
@@ -113,7 +117,8 @@ def problems(profile: Path | None = None) -> list[Text]:
         fault = _fault(places)
     except FileError as error:
         return [error.text]
-    return [fault + _REINSTALL] if fault else []
+    problem = fault + _REINSTALL if fault else _worker_failure()
+    return [problem] if problem else []
 
 
 def _fault(places: _Places) -> Text | None:
@@ -156,6 +161,19 @@ def _fault(places: _Places) -> Text | None:
     return None
 
 
+def _worker_failure() -> Text | None:
+    """The worker imports the package and, given no requests, ends at once."""
+    started = subprocess.run(_WORKER, input=b"", capture_output=True, check=False)
+    if not started.returncode:
+        return None
+    return Text(
+        "Calc cannot start its Python process ({reason}). Install xl_tobnn into {python} with pip.",
+        "Calc 无法启动其 Python 进程（{reason}）。请用 pip 把 xl_tobnn 安装到 {python}。",
+        reason=started.stderr.decode(errors="replace").strip().rpartition("\n")[2],
+        python=sys.executable,
+    )
+
+
 def _code(places: _Places) -> dict[Path, bytes]:
     scripts = Path(__file__).with_name("office").glob("*.py")
     attributes = {f"{{{_SCRIPT}}}name": MODULE, f"{{{_SCRIPT}}}language": "StarBasic"}
@@ -170,8 +188,7 @@ def _code(places: _Places) -> dict[Path, bytes]:
 def _settings() -> bytes:
     settings = {
         "version": __version__,
-        # -E drops LibreOffice's PYTHONHOME and PYTHONPATH; -P keeps the working folder off sys.path.
-        "command": [sys.executable, "-E", "-P", "-m", "xl_tobnn.hosts.calc.worker"],
+        "command": _WORKER,
         "sheet": SHEET_NAME,
         "cells": limits.CELLS.most,
         "messages": {key: text.say(system_language()) for key, text in _MESSAGES.items()},

@@ -15,6 +15,11 @@ Option VBASupport 1
 
 Global TobnnBridge As Object
 
+' Run this once on a workbook saved by Excel, whose formulas read [1]!TOB_X.
+Sub TobnnRelink
+    TobnnCall Array("relink", ThisComponent)
+End Sub
+
 Private Function TobnnCall(request)
     Dim job(0) As New com.sun.star.beans.NamedValue
     Dim bridge As Object, answer, values, folder, factory, r As Long, c As Long

@@ -18,6 +18,7 @@ from com.sun.star.task import XJob
 
 from . import cells
 from .link import Link
+from .relink import relink
 
 _FOLDER = Path(__file__).parent
 _LOG = _FOLDER / "errors.log"
@@ -95,6 +96,8 @@ class Bridge(unohelper.Base, XJob, XDocumentEventListener):  # type: ignore[misc
     def execute(self, request: Any) -> Any:
         """One formula: the function's name, the document that last joined the callers, and the arguments."""
         name, newest, *arguments = request[0].Value
+        if name == "relink":
+            return relink(newest)
         books: list[Book] = []
         try:
             areas = [cells.cell_range(argument) for argument in arguments]

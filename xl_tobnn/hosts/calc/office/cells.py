@@ -1,5 +1,7 @@
 """Calc's values to JSON cells and back. A blank is None and an error is {"error": code}."""
 
+# zip has no `strict` before Python 3.10.
+# ruff: noqa: B905
 from __future__ import annotations
 
 import struct
