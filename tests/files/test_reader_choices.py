@@ -183,6 +183,8 @@ def test_samples_without_values_are_not_headers(read, values, at):
 def test_remarks_and_samples_that_are_means_are_not_totals(read):
     assert len(read([[*NAMES, "备注"]] + [[*row, "平均"] for row in DATA]).table) == 12
     assert len(read([["年份", *NAMES]] + [[f"{2010 + i}年平均", *r] for i, r in enumerate(DATA)]).table) == 12
+    small = [["a", "b"], *[[0.01 * (i % 3), 0.02] for i in range(8)], [0, 0]]
+    assert len(read(small).table) == 9
     design = [["T", "W"], [120, 10], [120, 14], [140, 10], [140, 14], [130, 12], [130, 12]]
     assert len(read(design).table) == 6
 

@@ -7,7 +7,9 @@ import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO, TextIO
 
 from xl_tobnn import limits, progress
@@ -61,23 +63,21 @@ def write_rows(path: PathLike, rows: Rows) -> None:
 
 def write_csv(stream: TextIO, rows: Rows, *, line_end: str = "\n") -> None:
     """The same CSV to an open text stream. An empty list is an empty line."""
+    lines: list[str] = []
     # The csv module quotes only the line breaks that its own terminator holds.
-    writer = csv.writer(_Lines(stream, line_end), lineterminator="\r\n")
-    for row in _tracked(rows):
-        writer.writerow([cell if type(cell) is float and cell % 1 > 0 else _field(cell) for cell in row])
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    for batch in _batches(rows):
+        writer.writerows(
+            [cell if cell == "" or (type(cell) is float and cell % 1 > 0) else _field(cell) for cell in row]
+            for row in batch
+        )
+        stream.write("".join([line[:-2] + line_end for line in lines]))
+        lines.clear()
 
 
-class _Lines:
-    def __init__(self, stream: TextIO, line_end: str) -> None:
-        self.stream, self.line_end = stream, line_end
-
-    def write(self, line: str) -> None:
-        self.stream.write(line[:-2] + self.line_end)
-
-
-def _tracked(rows: Rows) -> Iterator[list[Any]]:
+def _batches(rows: Rows) -> Iterator[Rows]:
     for start in progress.track(range(0, len(rows), _ROWS_PER_STEP), _WRITING):
-        yield from rows[start : start + _ROWS_PER_STEP]
+        yield rows[start : start + _ROWS_PER_STEP]
 
 
 def _is_blank(cell: object) -> bool:
@@ -111,7 +111,7 @@ def _write_workbook(stream: BinaryIO, rows: Rows) -> None:
     sheet = book.add_worksheet()
     bold = book.add_format({"bold": True, "bottom": 1})
     dates = {kind: book.add_format({"num_format": shown}) for kind, shown in _DATE_FORMATS.items()}
-    for r, row in enumerate(_tracked(rows)):
+    for r, row in enumerate(chain.from_iterable(_batches(rows))):
         for c, cell in enumerate(row):
             if _fits_number_cell(cell):
                 sheet.write_number(r, c, cell)

@@ -15,7 +15,7 @@ from xl_tobnn import limits, progress
 from xl_tobnn.analysis.cells import plain
 from xl_tobnn.atomic import file_errors
 from xl_tobnn.errors import CellError, FileError, OptionError
-from xl_tobnn.files.reading.grid import Grid, Kind, kind_of
+from xl_tobnn.files.reading.grid import CODE, Grid, Kind, kind_of
 from xl_tobnn.files.writer import FORMULA_START
 from xl_tobnn.text import Text, shortened
 
@@ -27,8 +27,8 @@ _EXCEL_DELIMITER_LINE = re.compile(r'"?sep=(.)"?[,;]*(?:\r\n?|\n)', re.IGNORECAS
 # One name over numbers with decimal commas.
 _ONE_COLUMN = re.compile(r"[^\d,;\t\r\n][^,;\t\r\n]*(?:[\r\n]++-?\d*+(?:,\d*+)?)++")
 _ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0_]{3,12}!)|Err:5\d\d")
-# What float() would accept, but change: 007, a 16-digit id, 2024_01, inf and nan.
-_NOT_PLAIN_NUMBER = re.compile(r"[_nN]|\n\s*(?:0\d|\d{16})")
+_NUMBERED_ID = re.compile(r"\n\s*+(?:0\d|\d{16})")
+_CODES = re.compile(rf"(?:\n{CODE})++")
 _ROWS_PER_STEP = 1_000
 _READING = Text("Reading", "正在读取")
 
@@ -155,10 +155,19 @@ def _rows(text: str, delimiter: str, path: Path) -> list[list[str]]:
     return rows
 
 
+def _are_plain(lines: str) -> bool:
+    """Nothing that float() would accept but change: 007, a 16-digit id, 2024_01, inf or nan."""
+    return not ("_" in lines or "n" in lines or "N" in lines or _NUMBERED_ID.search(lines))
+
+
 def _interpret(grid: Grid, run: tuple[slice, int], known: "_Known") -> None:
     """Fills in the cells and kinds of a run of one column."""
     fields = grid.typed[run].tolist()
-    if not _NOT_PLAIN_NUMBER.search("\n" + "\n".join(fields)):
+    lines = "\n" + "\n".join(fields)
+    if _CODES.fullmatch(lines):
+        grid.cells[run], grid.kinds[run] = fields, Kind.TEXT
+        return
+    if _are_plain(lines):
         with suppress(ValueError):
             grid.cells[run] = [float(field) if field else None for field in fields]
             grid.kinds[run] = (
@@ -182,7 +191,7 @@ def _cell(field: str) -> Any:
     text = field.strip()
     if not text:
         return None
-    if not text[0].isalpha() and not _NOT_PLAIN_NUMBER.search("\n" + text):
+    if not text[0].isalpha() and _are_plain("\n" + text):
         try:
             return float(text)
         except ValueError:

@@ -33,8 +33,9 @@ class Kind(IntEnum):
 
 Kinds = NDArray[np.uint8]
 
-# Tried first, since ids are the one kind of text that never repeats.
-_CODE = re.compile(r"[^\W\d]+[-_]?\d[-\w]*")
+# Ids such as Y0012 get a short cut, being the one kind of text that never repeats.
+CODE = r"[^\W\d]++[-_]?\d[-\w]*+"
+_CODE = re.compile(CODE)
 _DATE = re.compile(
     r"(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?月\d\d?日"
     r"|\d\d?[- ][a-z]{3}[- ]\d{2,4})(?:[ t].*)?|\d\d?:\d\d(?::[\d.]+)?(?: [ap]m)?",

@@ -85,7 +85,10 @@ def summary_rows(grid: Grid, rows: Ints, columns: range) -> dict[int, str]:
     by_group: dict[int, str] = {}
     for column in np.flatnonzero(is_label.any(axis=0)).tolist():
         places = np.flatnonzero(is_label[:, column])
-        for at, label in zip(places.tolist(), map(str, cells[places, column].tolist()), strict=True):
+        labels = list(map(str, cells[places, column].tolist()))
+        if not _MAY_BE_SUMMARY.search(" ".join(labels)):
+            continue
+        for at, label in zip(places.tolist(), labels, strict=True):
             if not _MAY_BE_SUMMARY.search(label):
                 continue
             if _ALWAYS_SUMMARY.fullmatch(_key(label)):
@@ -117,9 +120,13 @@ def _closing_rows(cells: NDArray[Any], kinds: Kinds, is_label: Mask, known: dict
 def unlabelled_summaries(table: Table, kinds: Kinds) -> int:
     """How many of the last rows are just the sums or means of their columns, as AutoSum leaves them."""
     columns = np.flatnonzero(kinds[-1] >= Kind.NUMERAL).tolist() if len(table) > _FEWEST_SUMMED else []
-    if len(columns) < 2:
+    # One column is enough to rule most tables out.
+    if len(columns) < 2 or not _summed_rows(table.read_numbers(columns[-1:])[0], kinds):
         return 0
-    values = table.read_numbers(columns)[0]
+    return _summed_rows(table.read_numbers(columns)[0], kinds)
+
+
+def _summed_rows(values: Floats, kinds: Kinds) -> int:
     for count in (2, 1):
         samples = values[:-count]
         sums, counts = np.nansum(samples, axis=0), np.count_nonzero(~np.isnan(samples), axis=0)
@@ -129,11 +136,12 @@ def unlabelled_summaries(table: Table, kinds: Kinds) -> int:
         lacks_id = kinds[:-count, 0].all() and not kinds[-count:, 0].any()
         statistics = [sums, sums / counts] if lacks_id or count == 2 else [sums]
         matches = np.array([[_rounds_to(value, row) for value in statistics] for row in values[-count:]])
-        if matches.any(axis=1).all() and (lacks_id or matches[:, 0].any()) and np.abs(sums).max() > 1:
+        if matches.any(axis=1).all() and (lacks_id or matches[:, 0].any()) and sums.any():
             return count
     return 0
 
 
 def _rounds_to(exact: Floats, shown: Floats) -> bool:
     decimals = [len(f"{number:.10g}".partition(".")[2]) for number in shown]
-    return bool((np.abs(exact - shown) <= 0.51 * 10.0 ** -np.array(decimals)).all())
+    rounding = np.minimum(0.51 * 10.0 ** -np.array(decimals), 0.1 * np.abs(exact))
+    return bool((np.abs(exact - shown) <= rounding).all())
