@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from xl_tobnn.studies.page import ACCENT, INK, MUTED, ROW_PIXELS, Book, Page
+from xl_tobnn.studies.page import ACCENT, INK, MUTED, ROW_PIXELS, Book, Formula, Page
 from xl_tobnn.text import Text, say
 
 # Distinct in greyscale print and to colour-blind readers.
@@ -12,18 +12,20 @@ COLOURS = (ACCENT, "#E08E2B", "#4E9F8A", "#9AA5B1", "#8E5A9B", "#C8553D", "#7FB2
 _MARKERS = ("circle", "square", "triangle", "diamond")
 WIDTH, HEIGHT = 460, 12 * ROW_PIXELS
 
-Words = Text | str | None
+# A Formula here is a reference to the cell that holds the words.
+Words = Text | str | Formula | None
 
 
 @dataclass(frozen=True)
 class Series:
-    """`x` holds a bar chart's labels. `draw` is for scatter and line charts; `colour` indexes COLOURS."""
+    """`x` holds a bar chart's labels. `draw` and `trend` are for scatter charts; `colour` indexes COLOURS."""
 
     x: str
     y: str
     name: Words = None
     draw: Literal["points", "line", "both", "dashed"] | None = None
     colour: int | None = None
+    trend: Words = None  # the name of a least-squares line through the points
 
 
 def bar(
@@ -68,7 +70,13 @@ def scatter(
             "line": {"none": True} if how == "points" else stroke or {"color": colour, "width": 1.75},
             "marker": marker if how in ("points", "both") else {"type": "none"},
         }
-        chart.add_series(_series(book, one) | look)
+        if one.trend:
+            look["trendline"] = {
+                "type": "linear",
+                "name": _literal(book, one.trend),
+                "line": {"color": colour},
+            }
+        chart.add_series(_series(book, one, numeric=True) | look)
     edge = {"crossing": "min", "num_format": "General"}
     chart.set_x_axis(_axis(book, x_title) | edge)
     chart.set_y_axis(_axis(book, y_title, grid=True) | edge | ({"log_base": 10} if log else {}))
@@ -105,6 +113,8 @@ def _font(book: Book, size: float, colour: str = INK, bold: bool = False) -> dic
 
 
 def _literal(book: Book, words: Words) -> str:
+    if isinstance(words, Formula):
+        return words.text
     # XlsxWriter takes a name such as "=Sheet1!A1" for a reference; an invisible mark keeps it text.
     text = say(words, book.lang)
     return "\u200b" + text.replace("!", "！") if text.startswith("=") or "!" in text else text
@@ -123,9 +133,11 @@ def _chart(book: Book, kind: dict[str, str], series: Sequence[Series], title: Wo
     return chart
 
 
-def _series(book: Book, series: Series) -> dict[str, Any]:
+def _series(book: Book, series: Series, numeric: bool = False) -> dict[str, Any]:
     named = {} if series.name is None else {"name": _literal(book, series.name)}
-    return {"categories": f"={series.x}", "values": f"={series.y}"} | named
+    # With no cache, since XlsxWriter would take cells that await calculation for text.
+    caches: dict[str, list[float]] = {"values_data": []} | ({"categories_data": []} if numeric else {})
+    return {"categories": f"={series.x}", "values": f"={series.y}"} | named | caches
 
 
 def _axis(book: Book, title: Words, grid: bool = False) -> dict[str, Any]:

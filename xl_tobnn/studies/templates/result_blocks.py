@@ -1,0 +1,156 @@
+"""How well the models predict: on the test rows, and by cross-validation."""
+
+from dataclasses import dataclass
+
+from xl_tobnn import terms
+from xl_tobnn.analysis.score import summary_labels
+from xl_tobnn.studies import charts
+from xl_tobnn.studies.charts import Series
+from xl_tobnn.studies.page import Formula
+from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Sheet
+from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.text import Text
+
+METRICS = summary_labels(0.95)
+_PERCENTAGES = ("relative", "accuracy", "deviation", "rsd")
+_ERRORS = Text("Errors on the test rows", "验证样本的预测误差")
+_VERDICTS = {
+    "nonlinear": Text("beats linear", "优于线性回归"),
+    "linear": Text("beats the mean", "优于均值"),
+    "none": Text("no clear skill", "未优于均值"),
+    "too-few": Text("too few rows", "样本太少"),
+}
+
+
+def metric_format(metric: str) -> str:
+    return "0" if metric == "n" else "0.00" if any(word in metric for word in _PERCENTAGES) else "0.000"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Methods × outputs on the same test rows, with the best of each column in bold."""
+
+    methods: tuple[str, ...]
+    metric: str
+    chart: bool = False
+
+    def __call__(self, sheet: Sheet) -> None:
+        draft, label = sheet.draft, METRICS[self.metric]
+        table = sheet.result(
+            Text("{metric} of each method on the test rows", "各方法在验证样本上的{metric}", metric=label),
+            len(self.methods),
+            [metric_format(self.metric)] * (draft.outputs + 1),
+            "TOB_COMPARE",
+            *("known_y", "known_x", "test_y", "test_x"),
+            options=f"methods={','.join(self.methods)}; metric={self.metric}",
+            given="paper_options",
+            note=Text(
+                "The best is in bold. A model is useful only as far as it beats the mean baseline, which predicts "
+                "the training mean for every row.",
+                "粗体为最优。均值基准对每个样本都预测建模数据的平均值，模型只有优于它才有意义。",
+            ),
+            heads=sheet.names[-draft.outputs :],
+        )
+        top, best = table.row + 2, "MAX" if self.metric == "accuracy" else "MIN"
+        is_best = f"=B{top}={best}(B${top}:B${top + len(self.methods) - 1})"
+        sheet.page.highlight(table.row + 1, 1, len(self.methods), draft.outputs, is_best, "bold")
+        if self.chart:
+            names, values = str(table.at(0, 1, 1, draft.outputs)), draft.feed(table.below(1, draft.outputs))
+            series = [
+                Series(names, str(values.at(i, 0, 1, draft.outputs)), table.link(i + 1))
+                for i in range(values.rows)
+            ]
+            caption = Text("{metric} by output", "各输出的{metric}", metric=label)
+            sheet.figure(caption, [charts.bar(draft.book, series, None, label, upright=True)], rows=10)
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Measured against predicted, a chart for each output, with the 1:1 line and if wished a fitted one."""
+
+    across: int = 3
+    fitted_line: bool = False
+
+    def __call__(self, sheet: Sheet) -> None:
+        draft = sheet.draft
+        sources = [draft.per_row("measured"), *map(draft.predicted, draft.models)]
+        measured, *predicted = (draft.feed(cells.below(0, draft.outputs)) for cells in sources)
+        pictures = []
+        for j in range(draft.outputs):
+            every = ",".join(str(cells.below(j)) for cells in sources)
+            ends = str(draft.work([f"MIN({every})", f"MAX({every})"]))
+            x = str(measured.at(0, j, measured.rows))
+            trends = [Text("Fitted line", "拟合线") if self.fitted_line else None, None]
+            series = [
+                Series(x, str(y.at(0, j, y.rows)), name, trend=trend)
+                for y, name, trend in zip(predicted, draft.models.values(), trends, strict=True)
+            ]
+            series.append(Series(ends, ends, None, "dashed", colour=3))
+            pictures.append(
+                charts.scatter(draft.book, series, sources[0].link(0, j), terms.MEASURED, terms.PREDICTED)
+            )
+        caption = Text(
+            "Predicted against measured on the test rows (dashed: 1:1)",
+            "验证样本的预测值与实测值（虚线为 1:1 线）",
+        )
+        sheet.figure(caption, pictures, self.across, rows=15 if len(pictures) == 1 else 12)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A row for each output and model, and a column for each of TOB_SCORE's `metrics`."""
+
+    metrics: tuple[str, ...]
+    note: Text
+    caption: Text = _ERRORS
+
+    def __call__(self, sheet: Sheet) -> None:
+        draft = sheet.draft
+        places = [list(METRICS).index(metric) + 1 for metric in self.metrics]
+        size = len(METRICS) + 1, draft.outputs + 1
+        scores = {
+            name: draft.result(*size, "TOB_SCORE", "test_y", draft.predicted(model), options="show=table")
+            for model, name in draft.models.items()
+        }
+        rows: list[list[object]] = [
+            [terms.OUTPUT, terms.METHOD, *(METRICS[metric] for metric in self.metrics)]
+        ]
+        for j in range(1, draft.outputs + 1):
+            for i, (name, table) in enumerate(scores.items()):
+                short = Text("Recommended", name.zh) if i else name
+                rows.append(
+                    [None if i else table.link(0, j), short, *(table.link(place, j) for place in places)]
+                )
+        formats = ["General", "General", *map(metric_format, self.metrics)]
+        sheet.table(self.caption, rows, formats, self.note)
+
+
+def cross_validation(sheet: Sheet) -> None:
+    """Both models' verdicts. They rest on every training row, so they are steadier than a few test rows."""
+    draft, grouped = sheet.draft, sheet.draft.by is not None
+    count = draft.outputs * draft.groups + 1
+    paper, recommended = (draft.info("verdict", count, 6 + grouped, model) for model in (PAPER, RECOMMENDED))
+
+    def verdict(cell: Cells) -> Formula:
+        words = f'IF({cell}="","",{DASH})'
+        for code, meaning in _VERDICTS.items():
+            words = f'IF({cell}="{code}",{draft.words(meaning)},{words})'
+        return Formula(f"={words}")
+
+    judged = [Text("Verdict: {model}", "结论：{model}", model=name) for name in draft.models.values()]
+    errors = [*draft.models.values(), terms.LINEAR_REGRESSION, terms.MEAN_BASELINE]
+    rows: list[list[object]] = [[terms.OUTPUT, *[terms.GROUP] * grouped, *errors, *judged]]
+    for i in range(1, count):
+        names = [paper.link(i, j) for j in (0, 6)[: 1 + grouped]]
+        figures = [paper.link(i, 2), *(recommended.link(i, j) for j in (2, 3, 4))]
+        rows.append([*names, *figures, verdict(paper.at(i, 1)), verdict(recommended.at(i, 1))])
+    sheet.table(
+        Text("Cross-validated RMSE on the training data", "建模数据的交叉验证均方根误差"),
+        rows,
+        ["0.000"] * len(rows[0]),
+        Text(
+            'Each row is predicted by a model that has not seen it. "Beats" means clearly, beyond chance.',
+            "每一行都由未见过它的模型预测。“优于”指明显优于，而非偶然。",
+        ),
+        grows=grouped,
+    )

@@ -1,0 +1,129 @@
+"""What a study is made of. Each study is a value of these types, so no code asks which one it has."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from string import Formatter
+from typing import TYPE_CHECKING, Protocol
+
+from xl_tobnn.text import Lang, Text, say
+
+if TYPE_CHECKING:
+    from xl_tobnn.studies.templates.draft import Sheet
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column of measurements.
+
+    `formula` derives it from other columns, named as {key}. Otherwise its sample values are simulated from
+    `effects`, the weights of other standardised columns or of products such as "a*b", and from `noise`.
+    """
+
+    key: str
+    name: Text | str
+    unit: Text | str = ""
+    mean: float = 0
+    sd: float = 1
+    decimals: int = 2
+    aliases: tuple[str, ...] = ()
+    maximum: float | None = None
+    formula: str = ""
+    effects: Mapping[str, float] = field(default_factory=dict)
+    noise: float = 1
+
+    def header(self, lang: Lang) -> str:
+        name, unit = say(self.name, lang), say(self.unit, lang)
+        return Text("{n} ({u})", "{n}（{u}）", n=name, u=unit).say(lang) if unit else name
+
+    @property
+    def sources(self) -> list[str]:
+        return [key for _, key, _, _ in Formatter().parse(self.formula) if key]
+
+    @property
+    def number_format(self) -> str:
+        return f"0.{'0' * self.decimals}".rstrip(".")
+
+
+@dataclass(frozen=True)
+class Label:
+    """A column that names rows. With an `option`, such as "by=", it is also given to training.
+
+    Sample rows cycle through `values`, or count up after a prefix for each sheet, changing `every` few rows.
+    """
+
+    key: str
+    name: Text | str
+    option: str = ""
+    aliases: tuple[str, ...] = ()
+    values: tuple[int | str, ...] = ()
+    prefixes: tuple[str, str] = ("", "")
+    every: int = 1
+
+    def header(self, lang: Lang) -> str:
+        return say(self.name, lang)
+
+
+@dataclass(frozen=True)
+class Data:
+    """What fills a template. A row holds the labels, the inputs and the outputs, in that order."""
+
+    labels: Sequence[Label]
+    inputs: Sequence[Variable]
+    outputs: Sequence[Variable]
+    training: Sequence[Sequence[object]]
+    test: Sequence[Sequence[object]]
+    simulated: bool = False
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[Label | Variable]:
+        return [*self.labels, *self.inputs, *self.outputs]
+
+    @property
+    def keys(self) -> list[str]:
+        return [column.key for column in self.columns]
+
+
+class Block(Protocol):
+    """A table, figure or paragraph, which adds itself below what a sheet already holds."""
+
+    def __call__(self, sheet: "Sheet", /) -> None: ...
+
+
+@dataclass(frozen=True)
+class Part:
+    """One sheet of results, `columns` wide. It is left out if the data lacks a column that it `needs`."""
+
+    name: Text
+    holds: Text
+    blocks: tuple[Block, ...]
+    columns: int = 8
+    needs: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Study:
+    """`settings` are the training options filled in, and `search` those of the search for a hidden size.
+
+    `readings` say how we read the paper where it is silent or contradicts itself. `replicates` consecutive
+    sample rows share their inputs.
+    """
+
+    title: Text
+    aim: Text
+    paper: Text
+    network: Text
+    test_sheet: Text
+    labels: tuple[Label, ...]
+    inputs: tuple[Variable, ...]
+    outputs: tuple[Variable, ...]
+    rows: int
+    test_rows: int
+    capacity: int
+    test_capacity: int
+    settings: Mapping[str, str]
+    search: str
+    readings: tuple[Text, ...]
+    parts: tuple[Part, ...]
+    replicates: int = 1
+    seed: int = 0
