@@ -72,7 +72,14 @@ def private_profile(*, addin, settings=None):
 @contextmanager
 def soffice(profile, *arguments, env=None):
     """A running soffice, ended with everything it started when the block is left."""
-    command = ["soffice", f"-env:UserInstallation={profile.as_uri()}", "--norestore", *arguments]
+    command = [
+        shutil.which("soffice"),
+        f"-env:UserInstallation={profile.as_uri()}",
+        "--norestore",
+        *arguments,
+    ]
+    # As from the desktop's menu: LibreOffice's Python does not load while a virtual environment is active.
+    env = os.environ | {"PATH": os.defpath} | (env or {})
     # A file, since an orphaned soffice would hold a pipe open for ever.
     with (profile / "soffice.log").open("ab") as log:
         process = subprocess.Popen(
@@ -87,10 +94,10 @@ def soffice(profile, *arguments, env=None):
 
 
 @contextmanager
-def live_calc(profile, *, display=None):
-    """Calc kept open, headless unless given an X display. Has the methods of `calc_remote.Remote`."""
+def live_calc(profile, **env):
+    """Calc kept open, headless unless given a DISPLAY. Has the methods of `calc_remote.Remote`."""
     pipe = f"tobnn-{uuid.uuid4().hex}"
-    mode, env = ("--nologo", os.environ | {"DISPLAY": display}) if display else ("--headless", None)
+    mode = "--nologo" if "DISPLAY" in env else "--headless"
     command = [_PYTHON_WITH_UNO, "-I", Path(__file__).with_name("calc_remote.py"), pipe]
     with (
         soffice(profile, mode, "--nodefault", f"--accept=pipe,name={pipe};urp;", env=env) as office,

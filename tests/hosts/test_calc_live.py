@@ -4,6 +4,7 @@ import json
 import os
 import select
 import signal
+import venv
 from pathlib import Path
 
 import openpyxl
@@ -274,16 +275,18 @@ def test_the_users_macros_work_and_nothing_beside_a_document_runs(calc, profile,
     assert not marker.exists()
 
 
-@pytest.mark.parametrize("lost", ["python", "bridge"])
+@pytest.mark.parametrize("lost", ["python", "bridge", "uno"])
 def test_a_broken_installation_gives_errors_and_no_dialogs(require, tmp_path, lost):
     require(soffice_present(), "LibreOffice")
     with private_profile(addin=True) as profile:
         settings = profile / "user/tobnn/tobnn_office/settings.json"
         if lost == "python":
             settings.write_text(json.dumps(json.loads(settings.read_text()) | {"command": ["/moved/python"]}))
-        else:
+        elif lost == "bridge":
             settings.with_name("bridge.py").unlink()
-        with live_calc(profile) as calc:
+        else:
+            venv.create(tmp_path, symlinks=True)
+        with live_calc(profile, PATH=f"{tmp_path / 'bin'}:{os.defpath}") as calc:
             book = opened(calc, tmp_path / "book.xlsx", ["=TOB_PEARSON(B2:B9,A2:A9)"])
             assert value(calc, book, "D1") == "#VALUE!"
-            assert calc.warned(book, "no_worker") == (lost == "python")
+            assert calc.warned(book, "no_worker" if lost == "python" else "no_bridge")

@@ -1,10 +1,17 @@
 """The Basic module that gives Calc a function for each one in the registry."""
 
 from xl_tobnn.sheet.registry import Function, registry
+from xl_tobnn.text import Text
 
 MODULE = "TobnnFormulas"
 MARK = "' Written by tobnn install --calc, which replaces this module. Keep your own macros elsewhere."
 PACKAGE = "tobnn_office"
+
+# On Linux, LibreOffice's Python takes the first python3 on PATH for its home, and finds no `uno` there.
+_NO_BRIDGE = Text(
+    "Python does not load. Start LibreOffice from the menu, not from a terminal, or run tobnn doctor.",
+    "无法加载 Python。请从菜单而不是终端启动 LibreOffice，或运行 tobnn doctor。",
+)
 
 # With VBASupport, a reference arrives as a range and not as its values. Only the range tells a blank from
 # zero, survives an error cell and leads to the formula's own document. Calc also points ThisExcelDoc at
@@ -22,7 +29,7 @@ End Sub
 
 Private Function TobnnCall(request)
     Dim job(0) As New com.sun.star.beans.NamedValue
-    Dim bridge As Object, answer, values, folder, factory, r As Long, c As Long
+    Dim bridge As Object, answer, values, folder, loader, factory, r As Long, c As Long
     On Error GoTo Failed
     ' Reading a range can calculate another TOB_ cell. Basic cannot re-enter one object's method, so the
     ' object is taken out while in use, and an inner call makes its own.
@@ -30,7 +37,9 @@ Private Function TobnnCall(request)
     Set TobnnBridge = Nothing
     If bridge Is Nothing Then
         folder = CreateUnoService("com.sun.star.util.PathSubstitution").substituteVariables("$(user)", True)
-        Set factory = CreateUnoService("com.sun.star.loader.Python").activate("xl_tobnn.Bridge", "", _
+        ' If LibreOffice's Python cannot load, this raises an error, where CreateUnoService would crash.
+        Set loader = GetProcessServiceManager().createInstance("com.sun.star.loader.Python")
+        Set factory = loader.activate("xl_tobnn.Bridge", "", _
             "vnd.openoffice.pymodule:" & folder & "/tobnn/{PACKAGE}.bridge", Nothing)
         Set bridge = factory.createInstanceWithContext(GetDefaultContext())
     End If
@@ -54,7 +63,15 @@ Failed:
     ' Unhandled, this would open a dialog for each cell. Calc shows a three-dimensional result as #VALUE!.
     Dim failure(0, 0, 0)
     TobnnCall = failure
+    If bridge Is Nothing Then TobnnWarn request(1)
 End Function
+
+' It fails harmlessly when the bar is already there or there is no window yet.
+Private Sub TobnnWarn(document)
+    On Error Resume Next
+    document.getCurrentController().appendInfobar("no_bridge", "xl_tobnn", _
+        "{_NO_BRIDGE.en} {_NO_BRIDGE.zh}", 2, Array(), True)
+End Sub
 """
 
 
