@@ -104,10 +104,16 @@ def evaluate(tree: Tree, values: Floats) -> Any:
     return np.where((np.abs(result) <= LARGEST) & ~np.isnan(left + right), result, np.nan)
 
 
-def render(tree: Tree, operand: Callable[[int], str]) -> str:
-    """The tree as spreadsheet arithmetic, fully bracketed. `operand` writes the input at a position."""
+def render(
+    tree: Tree, operand: Callable[[int], str], power: Callable[[str, str], str] = "({}^{})".format
+) -> str:
+    """The tree as spreadsheet arithmetic, fully bracketed.
+
+    `operand` writes the input at a position, and `power` a base raised to an exponent.
+    """
     if isinstance(tree, float):
         return repr(tree).upper().removesuffix(".0") if tree >= 0 else f"({tree!r})".upper()
     if tree[0] == "input":
         return operand(tree[1])
-    return f"({render(tree[1], operand)}{tree[0]}{render(tree[2], operand)})"
+    left, right = render(tree[1], operand, power), render(tree[2], operand, power)
+    return power(left, right) if tree[0] == "^" else f"({left}{tree[0]}{right})"

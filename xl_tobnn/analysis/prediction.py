@@ -20,6 +20,25 @@ from xl_tobnn.text import Text, listed, say
 UNUSUAL = Text("Unusual combination of inputs", "输入变量的组合异常")
 
 
+def outside(ranges: Text | str) -> Text:
+    return Text("Outside the training range: {ranges}", "超出建模范围：{ranges}", ranges=ranges)
+
+
+def training_range(model: Model, fit: int, position: int) -> Text | str:
+    """The input at `position` as a warning names it."""
+    layout, summary = model.layout, model.fits[fit].region.summary
+    if layout.inputs[position].is_label:
+        return layout.names[position]
+    feature = layout.features.index((position, None))
+    return Text(
+        "{name} ({low:.6g} to {high:.6g})",
+        "{name}（{low:.6g}～{high:.6g}）",
+        name=layout.names[position],
+        low=summary.low[feature],
+        high=summary.high[feature],
+    )
+
+
 @dataclass(frozen=True)
 class PredictOptions(Options):
     show: str = option(
@@ -111,22 +130,8 @@ class Forecast:
         return flags
 
     def _outside(self, fit: int, features: list[int]) -> Text:
-        layout, summary = self.model.layout, self.model.fits[fit].region.summary
-        named = {
-            layout.features[at][0]: Text(
-                "{name} ({low:.6g} to {high:.6g})",
-                "{name}（{low:.6g}～{high:.6g}）",
-                name=layout.feature_names[at],
-                low=summary.low[at],
-                high=summary.high[at],
-            )
-            if layout.measured[at]
-            else layout.names[layout.features[at][0]]
-            for at in features
-        }
-        return Text(
-            "Outside the training range: {names}", "超出建模范围：{names}", names=listed(named.values())
-        )
+        inputs = dict.fromkeys(self.model.layout.feature_inputs[features].tolist())
+        return outside(listed(training_range(self.model, fit, position) for position in inputs))
 
     def notes(self) -> list[str]:
         """For each row its flag, or the reason that it has no prediction, or ""."""
