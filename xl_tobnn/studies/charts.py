@@ -12,8 +12,10 @@ COLOURS = (ACCENT, "#E08E2B", "#4E9F8A", "#9AA5B1", "#8E5A9B", "#C8553D", "#7FB2
 _MARKERS = ("circle", "square", "triangle", "diamond")
 WIDTH, HEIGHT = 460, 12 * ROW_PIXELS
 
-# A Formula here is a reference to the cell that holds the words.
+# A Formula here is a reference to the cell that holds the words. Calc shows a title's saved value instead.
 Words = Text | str | Formula | None
+# An axis's minimum and maximum; None leaves it to the spreadsheet program.
+Range = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ def scatter(
     *,
     log: bool = False,
     draw: str = "points",
+    x_range: Range = None,
+    y_range: Range = None,
+    x_step: float | None = None,
 ) -> Any:
     """Points against a numeric x. Pad the cells with #N/A: one empty text turns x into 1, 2, 3, …."""
     chart = _chart(book, {"type": "scatter"}, series, title)
@@ -78,8 +83,8 @@ def scatter(
             }
         chart.add_series(_series(book, one, numeric=True) | look)
     edge = {"crossing": "min", "num_format": "General"}
-    chart.set_x_axis(_axis(book, x_title) | edge)
-    chart.set_y_axis(_axis(book, y_title, grid=True) | edge | ({"log_base": 10} if log else {}))
+    chart.set_x_axis(_axis(book, x_title, ends=x_range) | edge | ({"major_unit": x_step} if x_step else {}))
+    chart.set_y_axis(_axis(book, y_title, grid=True, ends=y_range) | edge | ({"log_base": 10} if log else {}))
     return chart
 
 
@@ -91,9 +96,32 @@ def line(
     y_title: Words = None,
     *,
     log: bool = False,
+    x_range: Range = None,
+    y_range: Range = None,
+    x_step: float | None = None,
 ) -> Any:
     """Lines against a numeric x."""
-    return scatter(book, series, title, x_title, y_title, log=log, draw="line")
+    axes: dict[str, Any] = {"log": log, "x_range": x_range, "y_range": y_range, "x_step": x_step}
+    return scatter(book, series, title, x_title, y_title, draw="line", **axes)
+
+
+def dots(
+    book: Book,
+    series: Sequence[Series],
+    title: Words = None,
+    x_title: Words = None,
+    y_title: Words = None,
+    y_range: Range = None,
+) -> Any:
+    """Markers over labels, which unlike bars need no zero on their axis. A "dashed" series is short dashes."""
+    chart = _chart(book, {"type": "line"}, series, title)
+    for i, one in enumerate(series):
+        colour, shape = _colour(one, i), "long_dash" if one.draw == "dashed" else _MARKERS[i % 4]
+        marker = {"type": shape, "size": 8, "fill": {"color": colour}, "border": {"color": colour}}
+        chart.add_series(_series(book, one) | {"line": {"none": True}, "marker": marker})
+    chart.set_x_axis(_axis(book, x_title) | {"label_position": "low", "interval_unit": 1})
+    chart.set_y_axis(_axis(book, y_title, grid=True, ends=y_range) | {"num_format": "General"})
+    return chart
 
 
 def place(page: Page, chart: Any, row: int, column: int = 0, *, across: int = 0, **size: int) -> int:
@@ -120,10 +148,16 @@ def _literal(book: Book, words: Words) -> str:
     return "\u200b" + text.replace("!", "！") if text.startswith("=") or "!" in text else text
 
 
+def _titled(book: Book, title: Words, font: dict[str, Any]) -> dict[str, Any]:
+    if not title:
+        return {}
+    saved = {"data": [title.value]} if isinstance(title, Formula) and title.value else {}
+    return {"name": _literal(book, title), "name_font": font} | saved
+
+
 def _chart(book: Book, kind: dict[str, str], series: Sequence[Series], title: Words) -> Any:
     chart = book.raw.add_chart(kind)
-    heading = {"name": _literal(book, title), "name_font": _font(book, 10.5, bold=True)}
-    chart.set_title(heading if title else {"none": True})
+    chart.set_title(_titled(book, title, _font(book, 10.5, bold=True)) or {"none": True})
     unnamed = [i for i, one in enumerate(series) if one.name is None]
     legend = {"position": "bottom", "font": _font(book, 9), "delete_series": unnamed}
     chart.set_legend(legend if len(series) - len(unnamed) > 1 else {"none": True})
@@ -140,8 +174,8 @@ def _series(book: Book, series: Series, numeric: bool = False) -> dict[str, Any]
     return {"categories": f"={series.x}", "values": f"={series.y}"} | named | caches
 
 
-def _axis(book: Book, title: Words, grid: bool = False) -> dict[str, Any]:
-    named = {"name": _literal(book, title), "name_font": _font(book, 9)} if title else {}
+def _axis(book: Book, title: Words, grid: bool = False, ends: Range = None) -> dict[str, Any]:
+    named = _titled(book, title, _font(book, 9)) | ({"min": ends[0], "max": ends[1]} if ends else {})
     return named | {
         "num_font": _font(book, 9),
         "line": {"color": MUTED},

@@ -6,10 +6,12 @@ from xl_tobnn.errors import OptionError
 from xl_tobnn.studies.page import new_book
 from xl_tobnn.studies.templates import entry, guide
 from xl_tobnn.studies.templates.catalogue import STUDIES
-from xl_tobnn.studies.templates.draft import Draft, Sheet
+from xl_tobnn.studies.templates.draft import FAILED, Draft, Sheet
 from xl_tobnn.studies.templates.simulation import simulate
-from xl_tobnn.studies.templates.study import Data, Study
+from xl_tobnn.studies.templates.study import LANGUAGES, Data, Study
 from xl_tobnn.text import Lang, Text, listed, shortened
+
+__all__ = ["LANGUAGES", "STUDIES", "read_status", "study_named", "write_template"]
 
 WORKINGS = Text("Workings", "计算过程")
 
@@ -49,3 +51,12 @@ def write_template(study: str, path: PathLike, lang: Lang, data: Data | None = N
             for block in part.blocks:
                 block(sheet)
         guide.write_status(draft)
+
+
+def read_status(path: PathLike) -> tuple[str, bool]:
+    """What a calculated workbook's status line says, without its mark, and whether that is a failure."""
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as book:
+        status = str(book.get_sheet_by_index(0).to_python()[1][0])
+    return status[len(FAILED) :], status.startswith(FAILED)

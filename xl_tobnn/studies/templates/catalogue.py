@@ -67,7 +67,7 @@ _CUT_FILLER = Study(
     capacity=1000,
     test_capacity=100,
     settings={"preset": "cut-filler", **_ALL_ROWS},
-    search="sizes=5-14",
+    search={"sizes": "5-14"},
     readings=(
         Text(
             "Each input is moved by ±10% of its raw value. The paper gives no settings for the screening network, so "
@@ -135,7 +135,7 @@ _SMOKE = Study(
     capacity=200,
     test_capacity=30,
     settings={"preset": "smoke", **_ALL_ROWS},
-    search="sizes=5,9,14,19",
+    search={"sizes": "5,9,14,19"},
     readings=(
         Text(
             "The paper's body and abstract disagree. The body's DPS-style network (19 nodes, sigmoid slope 0.9, momentum "
@@ -239,7 +239,7 @@ _SENSORY = Study(
     capacity=300,
     test_capacity=60,
     settings={"preset": "sensory", **_ALL_ROWS},
-    search="sizes=golden",
+    search={"sizes": "golden"},
     readings=(
         Text(
             "The paper states no rule for keeping an input. Here the seven largest |Spearman correlations| on the training "
@@ -308,7 +308,7 @@ _SOIL = Study(
     ),
     network=_BP,
     test_sheet=Text("Second site", "外部验证"),
-    labels=variables.FIELD_LABELS,
+    labels=(variables.YEAR, variables.PLOT, variables.GRADE),
     inputs=variables.SOIL_NUTRIENTS,
     outputs=variables.CURED_LEAF,
     rows=120,
@@ -316,7 +316,7 @@ _SOIL = Study(
     capacity=600,
     test_capacity=150,
     settings={"preset": "soil", "cv": "5"},
-    search="sizes=formula",
+    search={"sizes": "formula"},
     readings=(
         Text(
             "There is one network for each grade, and one regression for each component over all grades. The paper's "

@@ -8,7 +8,7 @@ from typing import Any
 from xl_tobnn import terms
 from xl_tobnn.analysis.model_summary import LABELS
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.page import Book, Formula, Page, quoted, text_width
+from xl_tobnn.studies.page import ROW_PIXELS, Book, Formula, Page, quoted, text_width
 from xl_tobnn.studies.templates.formulas import DASH, Cells, sentence
 from xl_tobnn.studies.templates.study import Data, Study
 from xl_tobnn.text import Text, say
@@ -299,7 +299,7 @@ class Sheet:
         width = int(self.page.width(0, self.columns) * 7 + 5 * self.columns) // across
         for start in range(0, len(pictures), across):
             for i, chart in enumerate(pictures[start : start + across]):
-                size = {"width": width - 6, "height": rows * charts.ROW_PIXELS - 6}
+                size = {"width": width - 6, "height": rows * ROW_PIXELS - 6}
                 charts.place(self.page, chart, self.row, across=i * width, **size)
             self.row += rows
         self.page.put(self.row, 0, self._numbered("figure", caption), "caption")

@@ -117,7 +117,6 @@ def write_settings(draft: Draft, page: Page) -> None:
         if label.option
     }
     keys = [key for key in dict.fromkeys([*OPTIONS, *filled]) if key not in fixed]
-    declared = TrainOptions.declared()
     heads = [
         ("Setting", "参数"),
         ("Option", "选项名"),
@@ -134,7 +133,10 @@ def write_settings(draft: Draft, page: Page) -> None:
         "sizes= 可以是范围（如 5-14）、列表、formula（经验公式）或 golden（黄金分割）；repeats= 为重复次数。",
     )
     meanings = [_meaning(key) for key in keys] + [search]
-    values = [filled.get(key) for key in keys] + [draft.study.search + ("" if "cv" in fixed else "; cv=3")]
+    values = [filled.get(key) for key in keys] + [
+        "; ".join(f"{k}={v}" for k, v in {**draft.study.search, **draft.data.search}.items())
+        + ("" if "cv" in fixed else "; cv=3")
+    ]
     for row, (meaning, value) in enumerate(zip(meanings, values, strict=True), top):
         last = "last" * (row == below - 1)
         # As text, so that Excel makes no date of 70/15/15 or 5-14.

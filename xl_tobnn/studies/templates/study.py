@@ -10,6 +10,8 @@ from xl_tobnn.text import Lang, Text, say
 if TYPE_CHECKING:
     from xl_tobnn.studies.templates.draft import Sheet
 
+LANGUAGES: tuple[Lang, ...] = ("en", "zh")
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -65,7 +67,11 @@ class Label:
 
 @dataclass(frozen=True)
 class Data:
-    """What fills a template. A row holds the labels, the inputs and the outputs, in that order."""
+    """What fills a template. A row holds the labels, the inputs and the outputs, in that order.
+
+    Labels with an option come last among the labels. `settings` and `search` go on top of the study's own.
+    The test rows are `set_aside` if they were taken from the training data's own table.
+    """
 
     labels: Sequence[Label]
     inputs: Sequence[Variable]
@@ -74,6 +80,8 @@ class Data:
     test: Sequence[Sequence[object]]
     simulated: bool = False
     settings: Mapping[str, str] = field(default_factory=dict)
+    search: Mapping[str, str] = field(default_factory=dict)
+    set_aside: bool = False
 
     @property
     def columns(self) -> list[Label | Variable]:
@@ -122,7 +130,7 @@ class Study:
     capacity: int
     test_capacity: int
     settings: Mapping[str, str]
-    search: str
+    search: Mapping[str, str]
     readings: tuple[Text, ...]
     parts: tuple[Part, ...]
     replicates: int = 1

@@ -10,6 +10,11 @@ _POINTS = Text("points", "分")
 
 BATCH = Label("id", Text("Batch", "批次"), prefixes=("B", "N"), aliases=("批号", "批次号", "编号", "序号"))
 SAMPLE = Label("id", Text("Sample", "样品编号"), prefixes=("S", "V"), aliases=("编号", "序号", "样品", "id"))
+YEAR = Label("year", Text("Year", "年份"), values=(2014, 2015, 2016, 2017), every=3, aliases=("年度",))
+PLOT = Label(
+    "plot", Text("Plot", "地块"), prefixes=("A", "B"), every=12, option="cv=group:", aliases=("田块",)
+)
+GRADE = Label("grade", Text("Grade", "等级"), values=("X2F", "C3F", "B2F"), option="by=", aliases=("部位",))
 
 # fmt: off
 PROCESS = (
@@ -43,7 +48,7 @@ CUT_FILLER_QUALITY = (
 _SUGAR = Variable("sugar", Text("Total sugar", "总糖"), "%", 27, 3, aliases=("水溶性总糖",))
 _REDUCING = Variable("reducing", Text("Reducing sugar", "还原糖"), "%", 22, 2.4, aliases=("水溶性还原糖",))
 _ALKALOIDS = Variable("alkaloids", Text("Total alkaloids", "总植物碱"), "%", 2.4, 0.35,
-                      aliases=("总碱", "烟碱", "Alkaloids"))
+                      aliases=("总碱", "烟碱", "总烟碱", "Alkaloids", "Nicotine"))
 _NITROGEN = Variable("nitrogen", Text("Total nitrogen", "总氮"), "%", 2.0, 0.2, aliases=("Nitrogen", "N"))
 _CHLORINE = Variable("chlorine", Text("Chlorine", "氯"), "%", 0.42, 0.1, aliases=("Cl", "总氯", "氯离子"))
 _POTASSIUM = Variable("potassium", Text("Potassium", "钾"), "%", 2.1, 0.3, aliases=("K", "总钾"))
@@ -66,7 +71,7 @@ SMOKE_AND_SCORES = (
     Variable("co", Text("Smoke CO", "烟气一氧化碳量"), _PER_CIGARETTE, 12, 0.5, noise=0.3,
              effects={"chlorine": 0.85, "potassium": -0.35}, aliases=("CO", "一氧化碳", "一氧化碳量")),
     Variable("nicotine", Text("Smoke nicotine", "烟气烟碱量"), _PER_CIGARETTE, 0.98, 0.07, noise=0.25,
-             effects={"alkaloids": 0.95}, aliases=("烟气烟碱",)),
+             effects={"alkaloids": 0.95}, aliases=("烟气烟碱", "烟碱", "Nicotine")),
     Variable("tar", Text("Tar", "焦油量"), _PER_CIGARETTE, 10.6, 0.45, noise=0.2, effects={"tpm": 0.95},
              aliases=("焦油",)),
     Variable("lustre", Text("Lustre", "光泽"), _POINTS, 4.5, 0.18, 1, maximum=5, noise=0.35,
@@ -107,11 +112,6 @@ PANEL_SCORE = (
         "alkaloids": -0.18, "nitrogen": -0.18}),
 )
 
-FIELD_LABELS = (
-    Label("year", Text("Year", "年份"), values=(2014, 2015, 2016, 2017), every=3, aliases=("年度",)),
-    Label("plot", Text("Plot", "地块"), prefixes=("A", "B"), every=12, option="cv=group:", aliases=("田块",)),
-    Label("grade", Text("Grade", "等级"), values=("X2F", "C3F", "B2F"), option="by=", aliases=("部位",)),
-)
 SOIL_NUTRIENTS = (
     Variable("organic", Text("Organic matter", "有机质"), "g/kg", 34, 7, 1),
     Variable("soil_n", Text("Hydrolysable N", "碱解氮"), "mg/kg", 174, 36, 1,
