@@ -1,6 +1,6 @@
 """One row of settings to start from, and what the training data says of each input around it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.conditions import Condition, ConditionReader
+from xl_tobnn.analysis.layout import Input
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.analysis.options import option
 from xl_tobnn.analysis.prediction import Forecast, PredictOptions
@@ -87,28 +88,29 @@ class OperatingPoint:
         self.values = layout.completed(values[None])[0]
 
 
+def setting_cell(column: Input, value: float) -> float | str:
+    return column.levels[int(value)] if column.is_label else value
+
+
 def setting_cells(model: Model, values: Floats) -> Rows:
     """(rows, inputs) as cells, with derived inputs calculated and levels as their labels."""
     inputs = model.layout.inputs
-    return [
-        [column.levels[int(v)] if column.is_label else v for column, v in zip(inputs, row, strict=True)]
-        for row in model.layout.completed(values).tolist()
-    ]
+    return [list(map(setting_cell, inputs, row)) for row in model.layout.completed(values).tolist()]
 
 
 def forecast_at(model: Model, values: Floats, level: float) -> Forecast:
     """Through the same door as TOB_PREDICT, so that values, intervals and flags cannot differ from its own."""
-    cells = np.array(setting_cells(model, values), dtype=object)[:, : len(model.inputs)]
-    table = Table(cells, None, "settings", np.arange(1, len(cells) + 1))
+    labelled = any(column.is_label for column in model.layout.inputs)
+    cells = np.array(setting_cells(model, values), dtype=object) if labelled else values
+    table = Table(cells[:, : len(model.inputs)], None, "settings", np.arange(1, len(cells) + 1))
     return model.forecast(table, level=level, headers=False)
 
 
-def outcome_header(model: Model) -> list[Text | str]:
+def outcome_header(model: Model, outputs: Iterable[int]) -> list[Text | str]:
     """Each output's name, followed by its interval's if the model has any."""
     ends = (terms.LOWER, terms.UPPER) if model.has_intervals else ()
-    return [
-        cell for name in model.outputs for cell in (name, *(listed([name, end], " ", " ") for end in ends))
-    ]
+    names = [model.outputs[at] for at in outputs]
+    return [cell for name in names for cell in (name, *(listed([name, end], " ", " ") for end in ends))]
 
 
 def outcomes(forecast: Forecast) -> Floats:

@@ -132,8 +132,8 @@ class Candidates:
         names, cells = self.model.layout.names, setting_cells(self.model, self._values)
         rows: Rows = [[row[at] for at in self._shown] for row in [names, *cells]]
         if show == "table":
-            rows[0] += [*outcome_header(self.model), Text("Change (SD)", "改动量（标准差）")]
-            rows[0] += [Text("Result", "结果"), terms.FLAG]
+            rows[0] += outcome_header(self.model, range(len(self.model.outputs)))
+            rows[0] += [Text("Change (SD)", "改动量（标准差）"), Text("Result", "结果"), terms.FLAG]
             for at, row in enumerate(rows[1:]):
                 row += [
                     *self._outcomes[at].ravel().tolist(),
