@@ -92,7 +92,7 @@ def end_worker(profile):
     """Ends the one process whose working folder is this profile's."""
     folder = str(profile / "user/tobnn/tobnn_office")
     [found] = [link for link in Path("/proc").glob("[0-9]*/cwd") if _target(link) == folder]
-    with open(os.pidfd_open(int(found.parent.name))) as process:
+    with os.fdopen(os.pidfd_open(int(found.parent.name))) as process:
         os.kill(int(found.parent.name), signal.SIGKILL)
         select.select([process], [], [], 60)
 

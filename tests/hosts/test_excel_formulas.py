@@ -4,12 +4,13 @@ import datetime
 
 import openpyxl
 import pytest
+from openpyxl.workbook.defined_name import DefinedName
 from pyopenvba.interpreter import VBAErrorValue
 
 import xl_tobnn as tob
 from tests.hosts import cases
 from tests.hosts.built_addin import HOME, TABLE, excel_with_table, setup_in, write_addin
-from tests.hosts.vba_excel import Excel, calculated_cases, to_vba
+from tests.hosts.vba_excel import Excel, as_uncalculated, calculated_cases, to_vba
 from xl_tobnn.errors import CellError
 from xl_tobnn.hosts.excel import session, values
 from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
@@ -125,6 +126,17 @@ def test_only_the_function_wizard_holds_training_back(excel, dialog, enabled, tr
     assert (excel.value("G1") != NA, excel.value("H1")) == (trains, 1)
 
 
+def test_data_that_excel_has_yet_to_calculate_is_not_trained_on(excel, monkeypatch):
+    excel.type("B5", "=20+5")
+    excel.range("C9").vba_get("ClearContents")
+    arguments = [excel.range("E1:E17"), excel.range("B1:D17"), "method=linear"]
+    with monkeypatch.context() as patch:
+        as_uncalculated(patch, row=5, column=2)
+        assert excel.call("TOB_TRAIN", *arguments) == [[NA]]
+    assert excel.windows.commands == []
+    assert "[15/16]" in excel.call("TOB_TRAIN", *arguments)[0][0]
+
+
 def test_a_failed_start_is_not_repeated_for_every_cell(excel):
     excel.windows.failure = "Python process exited"
     excel.host.freeze_clock(now := datetime.datetime(2027, 1, 1))
@@ -171,6 +183,13 @@ def test_autosave_touches_nothing_until_a_model_is_new(excel, monkeypatch):
     monkeypatch.setattr(session, "RunningCommand", None)
     excel.save()
     assert excel.statuses == []
+    assert len(excel.windows.commands) == 1
+
+
+def test_saves_recalculate_nothing_in_a_workbook_that_has_only_used_a_button(excel, monkeypatch):
+    excel.press("explain")
+    monkeypatch.setattr(session, "RunningCommand", None)
+    excel.save()
     assert len(excel.windows.commands) == 1
 
 
@@ -234,10 +253,16 @@ def test_formulas_written_by_python_are_entered_again_and_text_stays_text(addin,
     written.active["G1"] = "=_xludf.TOB_SPEARMAN(E2:E17,E2:E17)"
     written.active["G2"] = "=TOB_X(1)"
     written.active["G2"].data_type = "s"
+    written.active["G3"] = "=_xludf.TOB_PEARSON(E2:E17,E2:E17)"
+    written.active["G3"].number_format = "@"
+    written.defined_names["Rho"] = DefinedName(
+        "Rho", attr_text="_xludf.TOB_SPEARMAN(Sheet!$E$2:$E$9,Sheet!$E$2:$E$9)"
+    )
+    written.active["G4"] = "=Rho"
     written.save(tmp_path / "book.xlsx")
     excel = Excel(addin, spills=spills)
     book = excel.open(tmp_path / "book.xlsx")
-    assert excel.cells("G1:G2") == [[1], ["=TOB_X(1)"]]
+    assert excel.cells("G1:G4") == [[1], ["=TOB_X(1)"], [pytest.approx(1)], [1]]
     assert (book.saved, excel.app.calculation, excel.app.enable_events) == (True, -4105, True)
 
 

@@ -269,7 +269,11 @@ def _calculate_fully(*books):
 def _macro_options(app, macro, description, category, arguments):
     if app.excel.addin.is_addin:
         raise error(1004, "Cannot edit a macro on a hidden workbook.")
-    app.excel.help[macro] = (description, category, to_python(arguments))
+    app.excel.help[macro.removeprefix(f"'{app.excel.addin.name}'!")] = (
+        description,
+        category,
+        to_python(arguments),
+    )
 
 
 def _add_workbook(books, template, add=Workbooks.Add):
@@ -290,6 +294,12 @@ def _whole_area(cells, bounded=Range.bounded):
     """The interpreter would cut every range to the used cells. Excel does not, so our VBA must."""
     area = cells.first
     return area if (area.bottom - area.top + 1) * (area.right - area.left + 1) < 100_000 else bounded(cells)
+
+
+def _current_region(cell, region=Range.CurrentRegion):
+    if cell.sheet.vba_get("ProtectContents"):
+        raise error(1004, "You cannot use this command on a protected sheet.")
+    return region(cell)
 
 
 def _change_link(book, old, new, kind):
@@ -354,7 +364,8 @@ for _member in [
     (Application, "Caller", lambda app: app.excel.caller),
     (Application, "Hwnd", lambda app: 1),
     (Application, "ReferenceStyle", lambda app: 1),
-    (Application, "EnableCancelKey", None, lambda app, value: None),
+    (Application, "EnableCancelKey", None, lambda app, value: setattr(app.excel, "cancel_key", value)),
+    (Range, "CurrentRegion", _current_region),
     (Application, "StatusBar", None, lambda app, value: app.excel.statuses.append(value)),
     (Application, "InputBox", _input_box, None, "Prompt Title Default Type"),
     (Application, "GetOpenFilename", lambda app, _, title: app.excel.reply(title, ""), None, "FileFilter Title"),
@@ -378,6 +389,19 @@ for _member in [
     (Worksheet, "EnableCalculation", lambda sheet: True, _enable_calculation),
 ]:  # fmt: skip
     _stand_in(*_member)
+
+
+def as_uncalculated(monkeypatch, row, column):
+    """This cell reads as Empty, as a formula does to a function that Excel calls before calculating it."""
+    real = Range._values
+
+    def read(cells, **how):
+        found, area = real(cells, **how), cells.first
+        if area.top <= row <= area.bottom and area.left <= column <= area.right:
+            found.items[(column - area.left) * (area.bottom - area.top + 1) + row - area.top] = EMPTY
+        return found
+
+    monkeypatch.setattr(Range, "_values", read)
 
 
 def calculated_cases(excel, path):

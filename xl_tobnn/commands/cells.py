@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,8 @@ OUTPUTS = Text(
 INPUTS = Text("Select the inputs, with their header row.", "请选择输入变量，包括表头行。")
 _SEVERAL = Text("Hold Ctrl for columns that are apart.", "按住 Ctrl 可选择不相邻的列。")
 _ROWS_TO_JUDGE, _CELLS_TO_JUDGE = 300, 200_000
+# A macro can enter an array formula of 255 characters, counted in its R1C1 form.
+_LONG_FORMULA = 230
 
 
 def selected_table() -> Steps[Place | None]:
@@ -183,6 +186,31 @@ def _free_corner(beside: Place, height: int, width: int) -> Steps[Place | None]:
         if not (yield steps.CountFilled(beside.at(Area.sized(top, left, height, width + 2)))):
             return beside.at(Area.sized(top, left + 1, 1, 1))
     return None
+
+
+def enter_formula(room: Place, formula: str) -> Steps[None]:
+    try:
+        yield steps.EnterFormula(room, formula)
+    except steps.RefusedError as refusal:
+        if len(formula) < _LONG_FORMULA:
+            raise
+        by_hand = Text(
+            "The formula may be too long for a button. Select {room}, type it and press Ctrl+Shift+Enter:\n\n{formula}",
+            "公式可能过长，无法由按钮输入。请选中 {room}，手动输入后按 Ctrl+Shift+Enter：\n\n{formula}",
+            room=room.address,
+            formula=formula,
+        )
+        raise steps.RefusedError(refusal.text + by_hand) from None
+
+
+def add_sheet(path: Path) -> Steps[None]:
+    if not (yield steps.AddSheet(path)):
+        yield steps.Tell(
+            Text(
+                "The new sheet is open as a workbook of its own, since yours is protected or in the old .xls format.",
+                "您的工作簿受保护或为旧的 .xls 格式，因此新工作表已作为单独的工作簿打开。",
+            )
+        )
 
 
 def confirm(question: Text) -> Steps[None]:

@@ -14,7 +14,7 @@ from xl_tobnn.commands.steps import Steps
 from xl_tobnn.errors import ModelError
 from xl_tobnn.sheet.model_sheet import fingerprint_in
 from xl_tobnn.sheet.store import ModelStore
-from xl_tobnn.text import Text
+from xl_tobnn.text import Text, listed
 
 _WHICH = Text("Which model? Type its number or name.", "请选择模型：输入序号或名称。")
 _OR_CELL = Text("Leave it empty to pick a TOB_TRAIN cell.", "留空则改为选择 TOB_TRAIN 单元格。")
@@ -23,6 +23,7 @@ _NONE = Text(
     "This workbook has no model saved by name. Press Train first.",
     "此工作簿中还没有按名称保存的模型。请先单击“训练”。",
 )
+_LINES_SHOWN = 25
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,20 @@ class Chosen:
         return (yield from defined_names.define(self.model.name))
 
 
+def ask_listed(question: Text, lines: Sequence[str], default: str) -> Steps[str]:
+    """A list that is too long for the question's box is shown before it."""
+    words = listed([question, *lines], "\n", "\n")
+    if len(words.en) > steps.LONGEST_PROMPT:
+        for start in range(0, len(lines), _LINES_SHOWN):
+            yield steps.Tell(listed(lines[start : start + _LINES_SHOWN], "\n", "\n"))
+    typed: str = yield steps.AskText(words, default)
+    return typed
+
+
 def ask_one(question: Text, options: Sequence[str], *, optional: bool = False) -> Steps[int | None]:
     """The position of the option whose name or number is typed. The last is offered."""
-    numbered = "".join(f"\n{number}. {option}" for number, option in enumerate(options, 1))
-    typed: str = yield steps.AskText(Text("{q}{list}", "{q}{list}", q=question, list=numbered), options[-1])
+    lines = [f"{number}. {option}" for number, option in enumerate(options, 1)]
+    typed = yield from ask_listed(question, lines, options[-1])
     keys = list(map(level_key, options))
     if level_key(typed) in keys:
         return keys.index(level_key(typed))

@@ -6,7 +6,7 @@ from pathlib import Path
 from xl_tobnn.analysis.cells import Rows, is_empty
 from xl_tobnn.atomic import file_errors
 from xl_tobnn.commands import steps
-from xl_tobnn.commands.cells import ask_columns, read, selected_table
+from xl_tobnn.commands.cells import add_sheet, ask_columns, read, selected_table
 from xl_tobnn.commands.documents import WORKBOOKS, ask_new_file
 from xl_tobnn.commands.steps import Context, Steps
 from xl_tobnn.errors import DataError
@@ -40,7 +40,7 @@ def import_data(context: Context) -> Steps[None]:
         query = content.decode(chardet.detect(content)["encoding"] or "utf-8", "replace")
     rows = query_rows(url, query)
     write_rows(sheet := context.scratch / "import.xlsx", rows)
-    yield steps.AddSheet(sheet)
+    yield from add_sheet(sheet)
     yield steps.Tell(Text("{n} rows are on a new sheet.", "已将 {n} 行导入新工作表。", n=len(rows) - 1))
 
 

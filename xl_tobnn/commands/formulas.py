@@ -2,7 +2,15 @@
 
 from xl_tobnn.analysis.cells import Grid
 from xl_tobnn.commands import steps
-from xl_tobnn.commands.cells import ask_block, ask_data, ask_room, checked, read, selected_table
+from xl_tobnn.commands.cells import (
+    ask_block,
+    ask_data,
+    ask_room,
+    checked,
+    enter_formula,
+    read,
+    selected_table,
+)
 from xl_tobnn.commands.choosing import ask_model
 from xl_tobnn.commands.defined_names import quoted
 from xl_tobnn.commands.places import Place
@@ -28,7 +36,7 @@ def screen(function: str, context: Context) -> Steps[None]:
     arguments = f"{y.reference(room.sheet)},{x.reference(room.sheet)}"
     if function == "TOB_MIV":
         arguments = f"TOB_TRAIN({arguments}),{x.reference(room.sheet)}"
-    yield steps.EnterFormula(room, f'={function}({arguments},"show=table")')
+    yield from enter_formula(room, f'={function}({arguments},"show=table")')
 
 
 def predict(context: Context) -> Steps[None]:
@@ -40,7 +48,7 @@ def predict(context: Context) -> Steps[None]:
     # As tall as the selection, so that rows filled in later get predictions too.
     room = yield from ask_room(len(rows), len(result[0]), new_x, new_x, *filter(None, [chosen.cell]))
     model = yield from chosen.reference(room.sheet)
-    yield steps.EnterFormula(room, f'=TOB_PREDICT({model},{new_x.reference(room.sheet)},"show=all")')
+    yield from enter_formula(room, f'=TOB_PREDICT({model},{new_x.reference(room.sheet)},"show=all")')
 
 
 def optimise(context: Context) -> Steps[None]:
@@ -65,4 +73,4 @@ def optimise(context: Context) -> Steps[None]:
     result = checked(call("TOB_OPTIMIZE", model, goals, limits or None, store=context.store))
     room = yield from ask_room(len(result), len(result[0]), table, *filter(None, [chosen.cell]))
     arguments = [(yield from chosen.reference(room.sheet)), *map(quoted, filter(None, [goals, limits]))]
-    yield steps.EnterFormula(room, f"=TOB_OPTIMIZE({','.join(arguments)})")
+    yield from enter_formula(room, f"=TOB_OPTIMIZE({','.join(arguments)})")

@@ -7,8 +7,8 @@ from xl_tobnn.analysis.cells import Rows, plain
 from xl_tobnn.analysis.model import Model, load
 from xl_tobnn.analysis.training_options import TrainOptions
 from xl_tobnn.commands import defined_names, steps
-from xl_tobnn.commands.cells import confirm
-from xl_tobnn.commands.choosing import ask_model, ask_name, ask_one
+from xl_tobnn.commands.cells import add_sheet, confirm
+from xl_tobnn.commands.choosing import ask_listed, ask_model, ask_name, ask_one
 from xl_tobnn.commands.documents import ask_new_file
 from xl_tobnn.commands.saving import change_models, refresh
 from xl_tobnn.commands.steps import Context, Steps
@@ -86,7 +86,7 @@ def list_models(context: Context) -> Steps[None]:
     with new_book(path := context.scratch / "models.xlsx", context.lang) as book:
         page = book.page(_TITLE, landscape=True)
         page.table(page.title(_TITLE), rows)
-    yield steps.AddSheet(path)
+    yield from add_sheet(path)
 
 
 def _described(entry: Entry) -> list[object]:
@@ -132,10 +132,8 @@ def restore(context: Context) -> Steps[None]:
     question = Text(
         "Which version should formulas use? Type its number.", "要让公式使用哪个版本？请输入版本号。"
     )
-    lines = "".join(f"\n{entry.version}. {entry.handle.removeprefix(name).strip()}" for entry in versions)
-    typed = yield steps.AskText(
-        Text("{q}{list}", "{q}{list}", q=question, list=lines), str(versions[1].version)
-    )
+    lines = [f"{entry.version}. {entry.handle.removeprefix(name).strip()}" for entry in versions]
+    typed = yield from ask_listed(question, lines, str(versions[1].version))
     chosen = [entry for entry in versions if str(entry.version) == plain(typed).rstrip(".")]
     if not chosen:
         raise ModelError(

@@ -1,7 +1,7 @@
 """Buttons that make something of a model: What-if, Check drift and Export."""
 
 from xl_tobnn.commands import steps
-from xl_tobnn.commands.cells import INPUTS, ask_columns, read, selected_table
+from xl_tobnn.commands.cells import INPUTS, add_sheet, ask_columns, read, selected_table
 from xl_tobnn.commands.choosing import ask_model
 from xl_tobnn.commands.documents import WORKBOOKS, ask_new_file
 from xl_tobnn.commands.steps import Context, Steps
@@ -23,7 +23,7 @@ def what_if(context: Context) -> Steps[None]:
     model = (yield from ask_model(context.store)).model
     settings = yield steps.AskText(_SETTINGS)
     profile_report(model, path := context.scratch / "what-if.xlsx", settings=settings or None)
-    yield steps.AddSheet(path)
+    yield from add_sheet(path)
 
 
 def drift(context: Context) -> Steps[None]:
@@ -39,15 +39,24 @@ def drift(context: Context) -> Steps[None]:
     x = yield from ask_columns(INPUTS, y.with_columns(others) if others else None)
     result = check(model, x=(yield from read(x)), y=(yield from read(y)))
     drift_report(result, path := context.scratch / "drift.xlsx")
-    yield steps.AddSheet(path)
+    yield from add_sheet(path)
     yield steps.Tell(result.statement)
 
 
 def export(context: Context) -> Steps[None]:
     from xl_tobnn.studies.export import export as write
+    from xl_tobnn.studies.export.specification import read_limits
 
     model = (yield from ask_model(context.store)).model
+    limits = yield steps.AskText(
+        Text(
+            "Specification limits, such as {y}>=80 or {y} 80..85. Leave it empty for none, or to type them in later.",
+            "请输入规格限，如 {y}>=80 或 {y} 80..85。没有则留空，也可以之后在预测表中填写。",
+            y=model.outputs[0],
+        )
+    )
+    read_limits(model, limits)  # A mistake is told before the file is chosen.
     default = Text("{name} predictor.xlsx", "{name}预测表.xlsx", name=model.name).say(context.lang)
     path = yield from ask_new_file(Text("Export", "导出预测表"), WORKBOOKS, default)
-    write(model, path)
+    write(model, path, limits=limits)
     yield steps.OpenFile(path)

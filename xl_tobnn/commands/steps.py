@@ -15,6 +15,9 @@ from xl_tobnn.errors import TobError
 from xl_tobnn.sheet.store import ModelStore
 from xl_tobnn.text import Lang, Text
 
+# Application.InputBox fails on a longer one.
+LONGEST_PROMPT = 255
+
 
 @dataclass(frozen=True)
 class Step:
@@ -62,7 +65,7 @@ class Confirm(Step):
 
 @dataclass(frozen=True)
 class Prompt(Step):
-    """A question. Cancelling it raises `CancelledError`. Excel shows at most 255 characters."""
+    """A question. Cancelling it raises `CancelledError`. It is cut to `LONGEST_PROMPT`."""
 
     words: Text
 
@@ -117,7 +120,7 @@ class ActiveFormula(Step):
 
 @dataclass(frozen=True)
 class Region(Step):
-    """Answer: the `Place` of the block of filled cells around `place`."""
+    """Answer: the `Place` of the block of filled cells around `place`; on a protected sheet, of all its cells."""
 
     place: Place
 
@@ -143,7 +146,7 @@ class CountFilled(Step):
 
 @dataclass(frozen=True)
 class EnterFormula(Step):
-    """Clears `place`, then spills from its first cell or, where that cannot be done, fills it as an array."""
+    """Replaces what is in `place`. It spills from the first cell or, where Excel cannot spill, is an array."""
 
     place: Place
     formula: str
@@ -186,7 +189,10 @@ class WriteModels(Step):
 
 @dataclass(frozen=True)
 class AddSheet(Step):
-    """Copies the only sheet of this file into the workbook, as a new sheet."""
+    """Copies the only sheet of this file into the workbook, as a new sheet.
+
+    Answer: whether the workbook took it. If not, it stays open as a workbook of its own.
+    """
 
     path: Path
 

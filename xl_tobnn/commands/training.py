@@ -5,7 +5,16 @@ from typing import Any
 from xl_tobnn.analysis.cells import is_name
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.commands import defined_names, steps
-from xl_tobnn.commands.cells import INPUTS, OUTPUTS, ask_columns, ask_data, read, refuse_overlap, table_around
+from xl_tobnn.commands.cells import (
+    INPUTS,
+    OUTPUTS,
+    add_sheet,
+    ask_columns,
+    ask_data,
+    read,
+    refuse_overlap,
+    table_around,
+)
 from xl_tobnn.commands.choosing import ask_name
 from xl_tobnn.commands.models import ask_new_name, save_named
 from xl_tobnn.commands.places import Place
@@ -59,5 +68,5 @@ def _train(
     model, stored = yield from save_named(context.store, model, name)
     yield from defined_names.remember_data(model.name, y, x)
     report(model, path := context.scratch / "report.xlsx", x=known_x, y=known_y, previous=earlier)
-    yield steps.AddSheet(path)
+    yield from add_sheet(path)
     yield steps.Tell(stored)

@@ -10,8 +10,8 @@ from xl_tobnn.errors import CellError, DataError
 from xl_tobnn.hosts.excel.values import cell_in, fitted, grid_in
 from xl_tobnn.text import Lang, Text
 
-# Application.InputBox fails on a longer prompt. A longer message would run off the screen.
-_PROMPT, _MESSAGE = 255, 2_000
+# A longer one would run off the screen.
+_LONGEST_MESSAGE = 2_000
 
 
 def plan_of(step: steps.Step, lang: Lang) -> list[Any]:
@@ -21,7 +21,7 @@ def plan_of(step: steps.Step, lang: Lang) -> list[Any]:
         value = getattr(step, field.name)
         if isinstance(value, Text):
             is_message = isinstance(step, steps.Tell | steps.Confirm)
-            plan.append(fitted(value.say(lang), _MESSAGE if is_message else _PROMPT))
+            plan.append(fitted(value.say(lang), _LONGEST_MESSAGE if is_message else steps.LONGEST_PROMPT))
         elif isinstance(value, Place):
             plan += [value.sheet, value.address]
         elif value is None:

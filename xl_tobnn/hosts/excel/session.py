@@ -22,6 +22,10 @@ _FEWER_ROWS = Text(
     "Use several formulas, or calculate the workbook with tobnn run.",
     "请分成多个公式，或用 tobnn run 计算此工作簿。",
 )
+_DIED = Text(
+    "Python stopped before this command had finished, and has been started again. Try once more.",
+    "Python 在命令完成前意外退出，现已重新启动。请再试一次。",
+)
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Session:
         self.addin_version = addin_version
         self.books: dict[str, _Book] = {}
         self._running: RunningCommand | None = None
+        self._begun = False
 
     def load(self, key: str, rows: Any) -> list[Any]:
         """`key` stands for one open workbook, and `rows` is its hidden sheet."""
@@ -65,11 +70,13 @@ class Session:
     def begin(self, name: str, key: str) -> list[Any]:
         """Starts a button's command, or "save". The key is empty when no workbook is open."""
         self.cancel()
+        self._begun = True
+        is_new = key not in self.books
         book = self.books.setdefault(key, _Book())
         button = buttons().get(name)
         if name == "save":
-            # A workbook that is not loaded has called a Python that has since died, with its new models.
-            command = book.saver.command(book.store, surely=not book.loaded)
+            # A workbook that is new here has called a Python that has since died, with its new models.
+            command = book.saver.command(book.store, surely=is_new)
             if command is None:
                 return END
         elif button is None or self.addin_version != __version__:
@@ -87,6 +94,9 @@ class Session:
         return self._running.advance()
 
     def advance(self, worked: bool, value: Any) -> list[Any]:
+        if not self._begun:
+            self._begun = True
+            return self._tell(_DIED)
         if self._running is None:
             return END
         plan = self._running.advance(worked, value)

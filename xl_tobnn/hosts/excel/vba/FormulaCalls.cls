@@ -15,12 +15,6 @@ Private modelsLost As Boolean
 Public Function Answer(ByVal functionName As String, ByVal trains As Boolean, ByVal given As Variant) As Variant
     Dim book As Workbook, callers As Range, request As Variant, reply As Variant
     On Error GoTo failed
-    If trains Then
-        If InWizard() Then
-            Answer = CVErr(xlErrNA)
-            Exit Function
-        End If
-    End If
     If TypeName(Application.Caller) = "Range" Then
         Set callers = Application.Caller
         Set book = callers.Worksheet.Parent
@@ -28,6 +22,12 @@ Public Function Answer(ByVal functionName As String, ByVal trains As Boolean, By
     Else
         Set book = Application.ActiveWorkbook
         request = Array(KeyOf(book), functionName, ValuesOf(given), 1)
+    End If
+    If trains Then
+        If InWizard() Or Uncalculated(given, request(2)) Then
+            Answer = CVErr(xlErrNA)
+            Exit Function
+        End If
     End If
     reply = TobPython.Ask("formula", request)
     If reply(0) = "unknown" Then
@@ -117,6 +117,30 @@ Private Function ValuesOf(ByVal given As Variant) As Variant
         End If
     Next i
     ValuesOf = sent
+End Function
+
+' Excel may call before it has calculated the data. Those formulas then read as blanks, and it calls again later.
+' Training on the remaining rows would waste time, and could store a model that nobody asked for.
+Private Function Uncalculated(ByVal given As Variant, ByVal sent As Variant) As Boolean
+    Dim i As Long, r As Long, c As Long, area As Range, cellValues As Variant
+    For i = 0 To UBound(given)
+        If TypeName(given(i)) = "Range" And IsArray(sent(i)) Then
+            Set area = given(i)
+            cellValues = sent(i)
+            If IsNull(area.HasFormula) Or area.HasFormula Then
+                For c = 1 To UBound(cellValues, 2)
+                    For r = 1 To UBound(cellValues, 1)
+                        If IsEmpty(cellValues(r, c)) Then
+                            If area.Cells(r, c).HasFormula Then
+                                Uncalculated = True
+                                Exit Function
+                            End If
+                        End If
+                    Next r
+                Next c
+            End If
+        End If
+    Next i
 End Function
 
 ' Python sends every number as a Double, and an error as its number in a Long.

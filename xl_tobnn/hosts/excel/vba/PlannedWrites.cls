@@ -17,6 +17,8 @@ Public Sub Carry(ByVal commandName As String, ByVal book As Workbook)
     Application.EnableCancelKey = xlErrorHandler
     plan = TobPython.Ask("begin", Array(commandName, TobFormulas.KeyOf(book)))
     Do Until plan(0) = "End"
+        ' Esc stops a wait, but never a write half done.
+        If plan(0) = "Status" Then Application.EnableCancelKey = xlErrorHandler Else Application.EnableCancelKey = xlDisabled
         plan = TobPython.Ask("advance", Attempt(plan, book))
     Loop
 finish:
@@ -66,7 +68,7 @@ Private Function Apply(ByVal plan As Variant, ByVal book As Workbook) As Variant
     Case "ActiveFormula"
         If TypeName(Application.Selection) = "Range" Then Apply = Inspected(Application.ActiveCell)
     Case "Region"
-        Apply = Located(RangeOf(book, plan).CurrentRegion)
+        Apply = Located(RegionOf(RangeOf(book, plan)))
     Case "ReadCells"
         Apply = RangeOf(book, plan).Value2
     Case "ReadDates"
@@ -88,7 +90,7 @@ Private Function Apply(ByVal plan As Variant, ByVal book As Workbook) As Variant
     Case "WriteModels"
         WriteModels book, plan(1), plan(2)
     Case "AddSheet"
-        AddSheet book, plan(1)
+        Apply = AddSheet(book, plan(1))
     Case "OpenCopy"
         TobLinks.Relink Application.Workbooks.Add(plan(1)), True
     Case "OpenFile"
@@ -115,6 +117,11 @@ End Function
 
 Private Function RangeOf(ByVal book As Workbook, ByVal plan As Variant) As Range
     Set RangeOf = book.Worksheets(plan(1)).Range(plan(2))
+End Function
+
+' A protected sheet refuses CurrentRegion.
+Private Function RegionOf(ByVal cell As Range) As Range
+    If cell.Worksheet.ProtectContents Then Set RegionOf = cell.Worksheet.UsedRange Else Set RegionOf = cell.CurrentRegion
 End Function
 
 ' Area by area, since Address stops at 255 characters.
@@ -148,19 +155,27 @@ Private Function AskRange(ByVal book As Workbook, ByVal words As String, ByVal s
 End Function
 
 Private Function Inspected(ByVal cell As Range) As Variant
-    Dim whole As Range
+    Dim whole As Range, formulaText As String
+    Set whole = cell
+    ' A protected sheet can hide its formulas.
+    On Error Resume Next
     Set whole = TobLinks.FormulaCells(cell)
-    Inspected = Array(Located(whole), whole.Cells(1, 1).Formula, cell.Value2, cell.Row - whole.Row, cell.Column - whole.Column)
+    formulaText = whole.Cells(1, 1).Formula
+    On Error GoTo 0
+    Inspected = Array(Located(whole), formulaText, cell.Value2, cell.Row - whole.Row, cell.Column - whole.Column)
 End Function
 
 Private Sub EnterFormula(ByVal target As Range, ByVal formulaText As String)
     ' Late bound, or an Excel without Formula2 would not compile this class.
     Dim corner As Object
-    target.ClearContents
-    ' In a cell formatted as text, a formula would stay text.
-    If target.Cells(1, 1).NumberFormat = "@" Then target.NumberFormat = "General"
+    Set corner = target.Cells(1, 1)
+    TobLinks.AllowFormula target
     If TobLinks.CanSpill() Then
-        Set corner = target.Cells(1, 1)
+        If Application.WorksheetFunction.CountA(target) > 0 Then
+            ' Nothing is cleared for a formula that Excel refuses.
+            If Not corner.HasArray Then corner.Formula2 = formulaText
+            target.ClearContents
+        End If
         corner.Formula2 = formulaText
     Else
         target.FormulaArray = formulaText
@@ -171,15 +186,16 @@ Private Sub EnterFormula(ByVal target As Range, ByVal formulaText As String)
 End Sub
 
 Private Function NamesOf(ByVal book As Workbook) As Variant
-    Dim found() As Variant, i As Long
+    Dim found() As Variant, i As Long, defined As Variant
     If book.Names.Count = 0 Then Exit Function
     ReDim found(1 To book.Names.Count, 1 To 2)
-    For i = 1 To book.Names.Count
-        found(i, 1) = book.Names(i).Name
+    For Each defined In book.Names
+        i = i + 1
+        found(i, 1) = defined.Name
         On Error Resume Next
-        found(i, 2) = book.Names(i).RefersTo
+        found(i, 2) = defined.RefersTo
         On Error GoTo 0
-    Next i
+    Next defined
     NamesOf = found
 End Function
 
@@ -208,14 +224,15 @@ Private Sub WriteModels(ByVal book As Workbook, ByVal rowCount As Long, ByVal mo
 End Sub
 
 ' If the workbook takes no sheet (protected structure, or the old .xls format), the copy stays open by itself.
-Private Sub AddSheet(ByVal book As Workbook, ByVal filePath As String)
+Private Function AddSheet(ByVal book As Workbook, ByVal filePath As String) As Boolean
     Dim source As Workbook
     Set source = Application.Workbooks.Add(filePath)
     On Error GoTo refused
     source.Worksheets(1).Copy After:=book.ActiveSheet
+    AddSheet = True
     source.Close SaveChanges:=False
 refused:
-End Sub
+End Function
 
 Private Sub RecalculateBook(ByVal book As Workbook)
     Dim sheet As Worksheet

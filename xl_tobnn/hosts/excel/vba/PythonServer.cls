@@ -20,17 +20,17 @@ Private server As Object
 Private startFailure As String
 Private nextStart As Date
 
-' The reply is an array: its kind, then its values.
+' The reply is an array: its kind, then its values. Without the inner brackets, COM would copy each request back too.
 Public Function Ask(ByVal entry As String, ByVal request As Variant) As Variant
     If Not server Is Nothing Then
         On Error GoTo lost
-        Ask = server.CallUDF(SERVER_MODULE, entry, request)
+        Ask = server.CallUDF(SERVER_MODULE, (entry), (request))
         Exit Function
     End If
 fresh:
     On Error GoTo 0
     Connect
-    Ask = server.CallUDF(SERVER_MODULE, entry, request)
+    Ask = server.CallUDF(SERVER_MODULE, (entry), (request))
     Exit Function
 lost:
     If Err.Number = USER_INTERRUPT Then Err.Raise USER_INTERRUPT

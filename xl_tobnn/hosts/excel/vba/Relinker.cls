@@ -12,13 +12,14 @@ Public Sub Expect(ByVal book As Workbook)
     On Error Resume Next
     If book.IsAddin Then Exit Sub
     waiting.Add book
-    Application.OnTime Now, "'" & ThisWorkbook.Name & "'!TobWhenIdle"
+    Application.OnTime Now, Qualified("TobWhenIdle")
 End Sub
 
 Public Sub Attend()
     Dim book As Workbook
     On Error Resume Next
-    If Not Described Then Describe
+    ' MacroOptions needs a visible workbook.
+    If Not Described And Not Application.ActiveWorkbook Is Nothing Then Describe
     Do While waiting.Count > 0
         Set book = waiting(1)
         waiting.Remove 1
@@ -39,7 +40,10 @@ Public Sub Relink(ByVal book As Workbook, ByVal thoroughly As Boolean)
             End If
         Next source
     End If
-    If thoroughly Or Not linked Then EnterAgain book, Not linked
+    If thoroughly Or Not linked Then
+        DefineAgain book
+        EnterAgain book, Not linked
+    End If
     If wasSaved And Not book.Saved Then book.Saved = True
 End Sub
 
@@ -56,10 +60,29 @@ Public Function FormulaCells(ByVal cell As Object) As Range
     End If
 End Function
 
+' In a cell formatted as text, a formula would become text.
+Public Sub AllowFormula(ByVal target As Range)
+    If target.Cells(1, 1).NumberFormat = "@" Then target.NumberFormat = "General"
+End Sub
+
+Private Function Qualified(ByVal macroName As String) As String
+    Qualified = "'" & ThisWorkbook.Name & "'!" & macroName
+End Function
+
 Private Sub ChangeLink(ByVal book As Workbook, ByVal source As String)
     ' A protected sheet refuses.
     On Error Resume Next
     book.ChangeLink source, ThisWorkbook.FullName, xlLinkTypeExcelLinks
+End Sub
+
+Private Sub DefineAgain(ByVal book As Workbook)
+    Dim defined As Variant, formulaText As String
+    On Error Resume Next
+    For Each defined In book.Names
+        formulaText = ""
+        formulaText = defined.RefersToR1C1
+        If UCase$(formulaText) Like "*TOB_*(*" Then defined.RefersToR1C1 = Bare(formulaText)
+    Next defined
 End Sub
 
 Private Sub EnterAgain(ByVal book As Workbook, ByVal fromPython As Boolean)
@@ -102,6 +125,7 @@ End Sub
 
 Private Sub EnterCell(ByVal cell As Object, ByVal spills As Boolean, ByVal fromPython As Boolean)
     Dim formulaText As String
+    AllowFormula cell
     If cell.HasArray Then
         cell.CurrentArray.FormulaArray = Bare(cell.FormulaArray)
     ElseIf spills Then
@@ -136,6 +160,6 @@ End Sub
 Private Sub DescribeFunctions()
     Dim entry As Variant
     For Each entry In TobSettings.FunctionHelp
-        Application.MacroOptions Macro:=entry(0), Description:=entry(1), Category:=TobSettings.Title, ArgumentDescriptions:=entry(2)
+        Application.MacroOptions Macro:=Qualified(entry(0)), Description:=entry(1), Category:=TobSettings.Title, ArgumentDescriptions:=entry(2)
     Next entry
 End Sub
