@@ -60,6 +60,9 @@ def case(name, function, *arguments, **how):
 
 SCORES, SUGAR = columns(Y, 0), columns(X, 0)
 GAPS = changed(changed(X, 2, 0, None), 5, 2, None)
+# Measured after training, on an instrument that now reads high.
+LATER_X = [X[0], *([value + 0.01 for value in row] for row in X[1:])]
+LATER_Y = [Y[0], *([value + 6 for value in row] for row in Y[1:])]
 DIV0, NA = CellError("#DIV/0!"), CellError("#N/A")
 
 CASES = [
@@ -108,6 +111,12 @@ CASES = [
     case("test rows omitted", "TOB_COMPARE", Y, X, None, None, "methods=linear,stepwise,mean", trains=True),
     case("goals and limits as text", "TOB_OPTIMIZE", [[MODEL]], "评吸得分>=86.5", "总植物碱=2.4", "candidates=2",
          trains=True),
+    case("limits omitted between commas", "TOB_OPTIMIZE", [[MODEL]], [["焦油量", "min"]], None, "candidates=1",
+         trains=True),
+    case("settings as text", "TOB_PROFILE", [[MODEL]], "总糖=25", "input=总植物碱; points=3"),
+    case("settings omitted, options in their place", "TOB_PROFILE", MODEL, "show=summary"),
+    case("a long statement in one cell", "TOB_DRIFT", MODEL, LATER_Y, LATER_X),
+    case("errors and limits by row", "TOB_DRIFT", MODEL, LATER_Y, LATER_X, "show=rows"),
     case("weights", "TOB_INFO", [[MODEL]], "weights"),
 ]  # fmt: skip
 

@@ -135,7 +135,7 @@ def _write_data(page: Page) -> None:
 
 def _write_model(book: Book) -> None:
     store = ModelStore()
-    store.save(train(x=data.STORED_X, y=data.STORED_Y, method="linear"), data.STORED_NAME)
+    store.save(train(x=data.STORED_X, y=data.STORED_Y, method="linear", cv=3), data.STORED_NAME)
     page = book.page(SHEET_NAME, hidden=True)
     for row, cells in enumerate(store.rows()):
         for column, cell in enumerate(cells):

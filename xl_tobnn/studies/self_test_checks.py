@@ -156,6 +156,14 @@ def _models() -> list[Check]:
             "TOB_OPTIMIZE", Text("The input that gives 13, within 0.01", "使输出为 13 的输入，误差小于 0.01"),
             'StoredModel,"y1 12.99..13.01",', (13 - 1) / 3, cell=(2, 1), within=0.01,
         ),
+        Check(
+            "TOB_PROFILE", Text("The prediction in the middle of the range", "建模范围中点的预测值"),
+            "StoredModel,", _stored_line(statistics.median(STORED_X)), "points=3", cell=(3, 3),
+        ),
+        Check(
+            "TOB_DRIFT", Text("Rows far from the stored model's line", "远离已保存模型的新样本"),
+            "StoredModel,Score,Alkaloids", "drifted", "show=status",
+        ),
     ]  # fmt: skip
 
 
