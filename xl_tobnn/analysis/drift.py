@@ -46,9 +46,12 @@ class DriftOptions(Options):
         ),
     )
     order: str = option(
-        "oldest",
-        choice("oldest", "newest"),
-        Text("Which rows come first.", "排在最前面的是最早（oldest）还是最新（newest）的样本。"),
+        "dates",
+        choice("dates", "oldest", "newest"),
+        Text(
+            "Which rows come first. dates follows a date column of known_x, if it has one, else means oldest.",
+            "排在最前面的是最早（oldest）还是最新（newest）的样本。dates：按 known_x 中的日期列排序，没有日期列则同 oldest。",
+        ),
     )
 
 
@@ -72,7 +75,8 @@ class Track:
 class Drift:
     """`status` is "drifted", "stable" or "too-few", and `statement` says it in plain words.
 
-    `new` marks the rows judged, `limits` is (rows, outputs), and `beyond` marks the errors larger than those.
+    `new` marks the rows judged, and `order` lists all rows oldest first. `limits` is (rows, outputs), and `beyond`
+    marks the errors larger than those.
     """
 
     def __init__(self, data: MeasuredRows, options: DriftOptions) -> None:
@@ -84,6 +88,7 @@ class Drift:
         self.new: Mask = data.scored.copy()
         self.new[data.trained_on] = False
         self._refuse_no_new_rows()
+        self.order, self.sorted_by = _in_time(data, options.order)
         sizes = np.array([np.maximum(-fit.outputs.low, fit.outputs.high) for fit in self.model.fits])
         # An exact model's errors are rounding, which must not be judged against zero.
         least = np.maximum(1e-9 * sizes.max(axis=0), 1e-100)
@@ -95,22 +100,16 @@ class Drift:
         self.tracks = [self._track(*scope, options.alpha / max(1, tested)) for scope in scopes]
 
     def _refuse_no_new_rows(self) -> None:
-        if self.new.any():
-            return
-        if len(self.data.trained_on):
+        if not self.new.any():
             raise DataError(
                 Text(
                     "These are the rows that the model was trained on. Give rows measured since then.",
                     "这些就是模型的训练样本。请提供此后新测得的样本。",
                 )
             )
-        none = Text("No row has both a prediction and a measured value.", "没有一行同时具有预测值和实测值。")
-        reasons = [problem.reason for problem in self.data.forecast.problems.values() if problem.reason]
-        raise DataError(sum(reasons[:1], none))
 
     def _scopes(self, output: int) -> list[tuple[int, int | None, Ints]]:
-        rows = np.flatnonzero(self.new & np.isfinite(self.data.errors[:, output]))
-        rows = rows[::-1] if self.options.order == "newest" else rows
+        rows = self.order[(self.new & np.isfinite(self.data.errors[:, output]))[self.order]]
         groups = self.data.groups[rows]
         present = np.unique(groups).tolist()
         own = [(output, group, rows[groups == group]) for group in present]
@@ -169,6 +168,14 @@ class Drift:
 
     def group_name(self, group: int | None) -> Text | str:
         return Text("All groups", "全部分组") if group is None else self.model.groups[group].label
+
+
+def _in_time(data: MeasuredRows, order: str) -> tuple[Ints, str | None]:
+    """The rows oldest first, and the name of the date column if that changed their order."""
+    rows = np.arange(len(data))
+    if order == "dates" and data.dated and not np.array_equal(data.dated[0], rows):
+        return data.dated
+    return rows[::-1] if order == "newest" else rows, None
 
 
 def _held_out(model: Model) -> list[Validation]:

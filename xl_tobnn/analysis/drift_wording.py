@@ -27,6 +27,15 @@ def conclusion(drift: Drift) -> Text:
             "{count:,} 行新样本中未发现漂移：误差并未明显大于训练时的留出检验。",
             count=count,
         )
+    advice = Text(
+        "Check the measurements and the process; if both are sound, retrain with the new rows.",
+        "请先核查检测和工艺；若均正常，请加入新样本重新训练。",
+    )
+    return sum([*findings(drift), advice], Text("The model has drifted.", "模型已发生漂移。"))
+
+
+def findings(drift: Drift) -> list[Text]:
+    """What has changed: the first two in full, and the rest by name."""
     changed = [track for track in drift.tracks if track.change]
     in_a_group = {track.output for track in changed if track.group is not None}
     named = [track for track in changed if track.group is not None or track.output not in in_a_group]
@@ -37,11 +46,7 @@ def conclusion(drift: Drift) -> Text:
     if named[2:]:
         others = _few([track_name(drift, track) for track in named[2:]])
         found.append(Text("Also: {others}.", "另有：{others}。", others=others))
-    advice = Text(
-        "Check the measurements and the process; if both are sound, retrain with the new rows.",
-        "请先核查检测和工艺；若均正常，请加入新样本重新训练。",
-    )
-    return sum([*found, advice], Text("The model has drifted.", "模型已发生漂移。"))
+    return found
 
 
 def track_name(drift: Drift, track: Track) -> Text:
@@ -125,6 +130,10 @@ def remarks(drift: Drift) -> Iterator[Text]:
             "The model had no proven skill for {names} to begin with.",
             "模型对{names}的预测能力本来就未得到证实。",
             names=_few(weak),
+        )
+    if drift.sorted_by:
+        yield Text(
+            'Rows were taken in order of "{name}".', "已按“{name}”的先后顺序排列。", name=drift.sorted_by
         )
     if len(data.trained_on):
         yield Text(

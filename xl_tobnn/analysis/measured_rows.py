@@ -1,5 +1,6 @@
 """Rows with both inputs and measured outputs, set beside a model's predictions."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from xl_tobnn.analysis.names import find
 from xl_tobnn.analysis.options import Options
 from xl_tobnn.analysis.pairing import paired
 from xl_tobnn.analysis.table import Data, Table
+from xl_tobnn.analysis.time_order import by_date
 from xl_tobnn.errors import CellError, DataError
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 from xl_tobnn.text import Text, listed
@@ -18,7 +20,8 @@ from xl_tobnn.text import Text, listed
 class MeasuredRows:
     """`measured`, `predicted` and `errors` (predicted − measured) are (rows, outputs), NaN where one is missing.
 
-    `outputs` are the positions of those that `y` holds. `groups` is each row's position among the model's.
+    `outputs` are the positions of those that `y` holds. `groups` is each row's position among the model's,
+    and `scored` marks the rows that have an error for some output.
     """
 
     def __init__(self, model: Model, x: Data, y: Data, options: Options) -> None:
@@ -39,7 +42,14 @@ class MeasuredRows:
         self.measured[:, self.outputs] = y_table.numbers(list(columns.values()))
         self.predicted = forecast.values
         self.errors = self.predicted - self.measured
-        self.numbers, self.headed = self._x.row_numbers, self._x.headed or y_table.headed
+        self.scored: Mask = np.asarray(np.isfinite(self.errors).any(axis=1))
+        if not self.scored.any():
+            none = Text(
+                "No row has both a prediction and a measured value.", "没有一行同时具有预测值和实测值。"
+            )
+            reasons = [problem.reason for problem in forecast.problems.values() if problem.reason]
+            raise DataError(sum(reasons[:1], none))
+        self.numbers = self._x.row_numbers
         by = model.layout.by
         levels = np.zeros(len(self.errors)) if by is None else np.nan_to_num(rows.values[:, by], nan=-1)
         self.groups: Ints = levels.astype(np.intp)
@@ -48,22 +58,32 @@ class MeasuredRows:
         return len(self.errors)
 
     @cached_property
-    def scored(self) -> Mask:
-        """The rows that have an error for some output."""
-        return np.asarray(np.isfinite(self.errors).any(axis=1))
+    def dated(self) -> tuple[Ints, str] | None:
+        """The rows oldest first, and the name of the column of dates that says so."""
+        return by_date(self._x, self.forecast.rows.columns.values())
 
     @cached_property
     def trained_on(self) -> Ints:
-        """The rows that the model was trained on, if these begin or end with all of them; else none.
+        """The rows that the model was trained on, if all of them are here and come first or last; else none.
 
         A model keeps no rows, but they are the ones that give exactly its stored training errors.
         """
-        complete = np.flatnonzero(np.isfinite(self.errors[:, self.outputs]).all(axis=1) & self._filled())
-        count = self.model.rows_used
-        for rows in (complete[:count], complete[-count:]) if len(complete) >= count else ():
-            if self._give_the_stored_errors(rows):
-                return rows
+        usable = np.isfinite(self.errors[:, self.outputs]).all(axis=1) & self._filled()
+        complete, count = np.flatnonzero(usable), self.model.rows_used
+        if len(complete) >= count:
+            for order in (complete, complete[::-1], *self._other_orders(usable)):
+                if self._give_the_stored_errors(rows := np.sort(order[:count])):
+                    return rows
         return complete[:0]
+
+    def _other_orders(self, usable: Mask) -> Iterator[Ints]:
+        """By date, and with each group's first rows first, for a table that is kept sorted by group."""
+        if self.dated:
+            yield self.dated[0][usable[self.dated[0]]]
+        own = (
+            np.flatnonzero(usable & (self.groups == at))[: g.rows] for at, g in enumerate(self.model.groups)
+        )
+        yield np.concatenate(list(own))
 
     def _filled(self) -> Mask:
         """Training also dropped a row for a blank in a column that prediction does not read."""

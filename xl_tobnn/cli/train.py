@@ -10,7 +10,8 @@ import typer
 from xl_tobnn.atomic import file_errors, refuse_overwriting
 from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.cli.data_options import DataPath, Reading, column_names, reads_data
-from xl_tobnn.errors import FileError, OptionError, speaking
+from xl_tobnn.cli.model_options import ModelPath, ReportPath, check_report, wrote_report
+from xl_tobnn.errors import OptionError, speaking
 from xl_tobnn.text import Text, language_of, listed, say, system_language
 
 if TYPE_CHECKING:
@@ -21,23 +22,28 @@ if TYPE_CHECKING:
 _FACTS = ["stop", "constant", "unused", "warning"]
 
 
+NewModelPath = Annotated[
+    Path,
+    typer.Option(
+        "--output", "-o", metavar="MODEL.json", help=words("The model file to write.", "要写入的模型文件。")
+    ),
+]
+
+
 def register(app: typer.Typer) -> None:
     app.command(help=words("Train a model on a data file.", "用数据文件训练模型。"))(train)
+    again = words(
+        "Train a model again on more data, with the same columns and options.",
+        "用相同的列和选项，在更多数据上重新训练模型。",
+    )
+    app.command(help=again)(retrain)
 
 
 @reads_data
 def train(
     data: DataPath,
     y: Annotated[list[str], typer.Option("--y", metavar="A,B", help=words("The outputs.", "输出变量。"))],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="MODEL.json",
-            help=words("The model file to write.", "要写入的模型文件。"),
-        ),
-    ],
+    output: NewModelPath,
     reading: Reading,
     x: Annotated[
         list[str] | None,
@@ -59,20 +65,47 @@ def train(
             ),
         ),
     ] = "",
-    report: Annotated[
-        Path | None, typer.Option(metavar="BOOK.xlsx", help=words("Also write a report.", "同时生成报告。"))
-    ] = None,
+    report: ReportPath = None,
+) -> None:
+    from xl_tobnn.analysis.training_options import TrainOptions
+
+    settings, outputs = TrainOptions.parse(options), column_names(y)
+    if not outputs:
+        raise OptionError(Text("--y must name a column.", "--y 应指定列名。"))
+    _train(data, reading, outputs, column_names(x), settings, output, report)
+
+
+@reads_data
+def retrain(
+    model_path: ModelPath, data: DataPath, output: NewModelPath, reading: Reading, report: ReportPath = None
+) -> None:
+    from xl_tobnn.analysis.model import load
+    from xl_tobnn.analysis.training_options import TrainOptions
+
+    # The old version stays, so that the two can be compared and the old one restored.
+    refuse_overwriting(output, model_path)
+    previous = load(model_path)
+    settings = TrainOptions.parse(previous.options)
+    _train(data, reading, list(previous.outputs), list(previous.inputs), settings, output, report, previous)
+
+
+def _train(
+    data: Path,
+    reading: Reading,
+    outputs: list[str],
+    inputs: list[str],
+    settings: "TrainOptions",
+    output: Path,
+    report: Path | None,
+    previous: "Model | None" = None,
 ) -> None:
     from xl_tobnn.analysis.samples import prepare
     from xl_tobnn.analysis.training import train_on
-    from xl_tobnn.analysis.training_options import TrainOptions
     from xl_tobnn.files.columns import choose_columns
     from xl_tobnn.files.reading.extraction import some
 
-    settings, outputs, inputs = TrainOptions.parse(options), column_names(y), column_names(x)
-    if not outputs:
-        raise OptionError(Text("--y must name a column.", "--y 应指定列名。"))
-    _check_outputs(data, output, report)
+    _check_output(data, output)
+    check_report(report, data, output)
     labels = _label_columns(settings)
     if settings.headers is False and reading.header_rows is None:
         reading = replace(reading, header_rows=0)
@@ -97,8 +130,9 @@ def train(
                 lang,
             )
         model = train_on(samples, settings)
+        model = model.named(previous.name) if previous else model
         model.save(output)
-        for line in _findings(model):
+        for line in [*_findings(model), *(_changes(previous, model) if previous else ())]:
             tell(line, lang)
         tell(
             Text("Saved {model} to {path}.", "已把 {model} 保存到 {path}。", model=model.handle, path=output),
@@ -107,25 +141,19 @@ def train(
         if report:
             from xl_tobnn.studies.report import report as write_report
 
-            write_report(model, report, x=x_table, y=y_table)
-            tell(Text("Wrote the report to {path}.", "报告已写入 {path}。", path=report), lang)
+            write_report(model, report, x=x_table, y=y_table, previous=previous, lang=lang)
+            wrote_report(report, lang)
 
 
-def _check_outputs(data: Path, output: Path, report: Path | None) -> None:
+def _check_output(data: Path, output: Path) -> None:
     """Before training, which may be long. Only a sound model file is ever replaced by a model."""
     from xl_tobnn.analysis.model import load
 
-    for path in filter(None, (output, report)):
-        refuse_overwriting(path, data)
-        with file_errors(path):
-            path.parent.stat()
+    refuse_overwriting(output, data)
     with file_errors(output):
+        output.parent.stat()
         if output.exists() and output.stat().st_size:
             load(output)
-    if report and (report.suffix.lower() != ".xlsx" or report.resolve() == output.resolve()):
-        raise FileError(
-            Text("--report must name an .xlsx file of its own.", "--report 应指定一个单独的 .xlsx 文件。")
-        )
 
 
 def _label_columns(settings: "TrainOptions") -> list[str]:
@@ -155,3 +183,20 @@ def _findings(model: "Model") -> Iterator[Text]:
                 )
     if not model.has_intervals:
         yield NO_HELD_OUT_ERROR
+
+
+def _changes(old: "Model", new: "Model") -> Iterator[Text]:
+    from xl_tobnn.analysis.versions import side_by_side
+
+    for output, group, before, after in side_by_side(old, new):
+        if before.rmse is not None and after.rmse is not None:
+            yield Text(
+                "{group}{name}: the held-out RMSE was {old:.4g} with {few} rows, and is {new:.4g} with {many}.",
+                "{group}{name}：留出样本均方根误差原为 {old:.4g}（{few} 行），现为 {new:.4g}（{many} 行）。",
+                group=f"[{group}] " if group else "",
+                name=output,
+                old=before.rmse,
+                few=before.rows,
+                new=after.rmse,
+                many=after.rows,
+            )
