@@ -24,10 +24,14 @@ class Summary:
         sd = np.where(varies(rows), rows.std(axis=0, ddof=min(1, len(rows) - 1)), 0.0)
         return cls(rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0), sd)
 
+    @property
+    def slack(self) -> Floats:
+        """Allows for the digits that saving a workbook drops."""
+        return np.asarray(1e-12 * np.maximum(np.abs(self.low), np.abs(self.high)))
+
     def outside(self, rows: Floats) -> Mask:
-        """(rows, columns). The slack allows for the digits that saving a workbook drops."""
-        slack = 1e-12 * np.maximum(np.abs(self.low), np.abs(self.high))
-        return (rows < self.low - slack) | (rows > self.high + slack)
+        """(rows, columns)."""
+        return (rows < self.low - self.slack) | (rows > self.high + self.slack)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,78 @@
+"""Puts the exported workbook's sheets together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xl_tobnn.analysis.model import Model
+from xl_tobnn.analysis.option_values import number, whole
+from xl_tobnn.analysis.options import Options, option
+from xl_tobnn.atomic import PathLike
+from xl_tobnn.errors import FileError, speaking
+from xl_tobnn.studies.export import sheet_names as names
+from xl_tobnn.studies.export.about import write_about
+from xl_tobnn.studies.export.calculation import calculate
+from xl_tobnn.studies.export.entry import EntrySheet
+from xl_tobnn.studies.export.lookups import Lookups
+from xl_tobnn.studies.export.parameters import Parameters
+from xl_tobnn.studies.export.self_check import SelfCheck
+from xl_tobnn.studies.export.specification import Specification, read_limits
+from xl_tobnn.studies.export.working import Working
+from xl_tobnn.studies.page import new_book
+from xl_tobnn.text import Lang, Text
+
+
+@dataclass(frozen=True)
+class ExportOptions(Options):
+    rows: int = option(300, whole(1, 100_000), Text("The rows ready for typing.", "可供输入的行数。"))
+    level: float = option(
+        0.95,
+        number(0, 1, open_low=True, open_high=True),
+        Text("The intervals' coverage.", "预测区间的置信水平。"),
+    )
+
+
+def export(
+    model: Model,
+    path: PathLike,
+    *,
+    limits: Any = None,
+    rows: int | str | None = 300,
+    level: float | str | None = 0.95,
+    lang: Lang | str | None = None,
+) -> None:
+    """Writes an .xlsx file that predicts `rows` rows with nothing installed.
+
+    `limits` are the outputs' specification limits: "A>=4.5; B 81..83", a range, or a dict of (lower, upper).
+    """
+    options = ExportOptions.parse({"rows": rows, "level": level, "lang": lang})
+    with speaking(language := options.lang or model.lang):
+        _refuse_other_kinds(Path(path))
+        lower, upper = read_limits(model, limits)
+        with new_book(path, language, model.name) as book:
+            entry = EntrySheet(book.page(names.PREDICT, landscape=True), model, options.rows)
+            specification = Specification(book.page(names.LIMITS), model, lower, upper)
+            about = book.page(names.ABOUT)
+            check = SelfCheck(book.page(names.SELF_CHECK, landscape=True), model, options.rows + 1)
+            parameters = Parameters(book, model, options.level)
+            lookups = Lookups(book.page(names.LOOKUPS), model, entry, specification)
+            working = Working(book.page(names.WORKING, landscape=True), options.rows, len(model.groups))
+            results = calculate(working, model, parameters, lookups, entry, check)
+            working.write()
+            agrees = check.write(results)
+            entry.write(results, lookups, agrees)
+            write_about(about, model, options.rows, options.level, agrees)
+            for page in book.pages[1:]:
+                # No password: this only guards against a slip. The first sheet must take any paste.
+                page.raw.protect("", {"format_columns": True, "format_rows": True})
+
+
+def _refuse_other_kinds(path: Path) -> None:
+    if path.suffix.lower() != ".xlsx":
+        raise FileError(
+            Text(
+                "Cannot write {path}: the name must end in .xlsx.",
+                "无法写入 {path}：文件名应以 .xlsx 结尾。",
+                path=path,
+            )
+        )
