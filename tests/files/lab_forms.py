@@ -103,6 +103,24 @@ FORMS = {
     ),
     "unlabelled total": Form([NAMES, *DATA, SUMS], said=("row 14",)),
     "unlabelled mean": Form([*NUMBERED, [None, *MEANS]], said=("row 14",), others=("编号",)),
+    "mean under any word": Form([*BRANDED, ["x̄", *MEANS]], said=("row 14",), others=("牌号",)),
+    "bare statistics": Form(
+        [NAMES, *DATA, [], MEANS, VALUES.std(axis=0, ddof=1).round(3).tolist(), VALUES.max(axis=0).tolist()],
+        said=("row 15", "row 16", "row 17"),
+    ),
+    "specification": Form(
+        [
+            NUMBERED[0],
+            ["标准值", 24, 20, 2, 85],
+            ["允差", 2, 2, 0.5, 3],
+            *NUMBERED[1:],
+            ["权重", 0.2, 0.2, 0.1, 0.5],
+        ],
+        said=("标准值", "允差", "权重"),
+        others=("编号",),
+    ),
+    "spare lines": Form([*NUMBERED, [13, 0, 0, 0, 0], [14, 0, 0, 0, 0]], said=("zeros",), others=("编号",)),
+    "numbered columns": Form([BRANDED[0], [1, 2, 3, 4, 5], *BRANDED[1:]], said=("row 2",), others=("牌号",)),
     "footnote": Form([NAMES, *DATA, ["注：数据为模拟值"]], ["A14:D14"], said=("注：",)),
     "signatures": Form(
         [*BRANDED, [], ["检测人", "张", "日期", datetime.date(2024, 3, 1)], ["样品数：", 12]],

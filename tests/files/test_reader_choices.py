@@ -142,6 +142,8 @@ def test_headers_in_two_languages(read):
     rows = [NAMES, ["sugar", "reducing", "K", "score"], *DATA]
     assert read(rows, wanted=["评吸得分"]).table.names == tuple(NAMES)
     assert read(rows, wanted=["score"]).table.names[3] == "score"
+    for name in ("评吸得分", "score"):
+        np.testing.assert_array_equal(read(rows, wanted=[name]).table.numbers(), VALUES)
 
 
 def test_no_header_and_a_header_of_numbers(read):
@@ -187,6 +189,21 @@ def test_remarks_and_samples_that_are_means_are_not_totals(read):
     assert len(read(small).table) == 9
     design = [["T", "W"], [120, 10], [120, 14], [140, 10], [140, 14], [130, 12], [130, 12]]
     assert len(read(design).table) == 6
+    settings = [
+        [round(125.25 + 1.25 * a, 2), round(12.25 + 0.75 * b, 2)] for a in (-1, 1) for b in (-2, -1, 1, 2)
+    ]
+    assert len(read([["T", "W"], *settings, [125.25, 12.25]]).table) == 9
+    coded = [[a, b, c] for a in (-1, 1) for b in (-1, 1) for c in (-1, 1)]
+    assert len(read([["A", "B", "C"], *coded, [0, 0, 0], [0, 0, 0]]).table) == 10
+
+
+def test_every_row_of_the_public_sets_is_a_sample(shared_data):
+    paths = [path for path in shared_data.rglob("*.csv") if path.name != "peers.csv"]
+    assert len(paths) > 15
+    for path in paths:
+        found = read_table(path)
+        assert len(found.table) == len(path.read_text("utf-8").splitlines()) - 1, path.name
+        assert found.notes == []
 
 
 def test_missing_labels_are_not_filled_in(read):
@@ -247,6 +264,32 @@ def test_a_comma_that_reads_both_ways_is_not_guessed(read, text):
 def test_doubtful_numbers_are_errors(read, cell):
     with pytest.raises(DataError, match='row 3, column "a"'):
         read(f"a,b\n1,2\n{cell},3\n4,5\n").table.numbers()
+
+
+def test_a_unit_that_the_header_names_is_dropped_from_its_cells(read):
+    found = read("总糖（%）;焦油(mg);c\n24.5%;8 mg;1\n23;7.5mg;2\n21.25 ％;9;3\n")
+    assert found.table.numbers([0, 1]).tolist() == [[24.5, 8], [23, 7.5], [21.25, 9]]
+    assert not found.notes
+    with pytest.raises(DataError, match="第 3 行.*7.5 g"):
+        read("焦油(mg),c\n8 mg,1\n7.5 g,2\n").table.numbers()
+
+
+@pytest.mark.parametrize("stray", ["", "nan", "未检出", "1,234", "1.5;9", "1e999"])
+def test_a_long_file_reads_the_same_with_or_without_a_quotation_mark(read, stray):
+    """Only a file with none is read in bulk."""
+    values = np.random.default_rng(0).normal(2000, 5, (4000, 2)).round(3).tolist()
+    lines = [f"{i:05};{'甲乙'[i % 2]};{a};{i % 7};{b}" for i, (a, b) in enumerate(values)]
+    lines[1500] = f"01500;甲;2000.5;1;{stray}"
+    lines[2999] = ""
+    results = []
+    for title in ("检测记录", '"检测记录"'):
+        try:
+            found = read("\r\n".join([title, "编号;牌号;a;n;b", *lines, "平均;;2000;3;2000", "注：略"]))
+            results.append((found.table.cells.tolist(), [note.en for note in found.notes]))
+            assert found.table.numbers([2])[:1500, 0].tolist() == [a for a, _ in values[:1500]]
+        except DataError as error:
+            results.append(str(error))
+    assert results[0] == results[1]
 
 
 def test_ids_keep_their_digits(read):

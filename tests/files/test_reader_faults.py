@@ -113,6 +113,15 @@ def test_gbk_with_little_chinese(tmp_path, name, rows):
     assert read_table(tmp_path / "a.csv").table.names[0] == name
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [([f"温度{i}" for i in range(9)], "gbk"), (["T (°C)", "µg/cig", "Température"], "cp1252")],
+)
+def test_legacy_encodings_with_few_distinct_characters(tmp_path, names, encoding):
+    path = write_text(tmp_path / "a.csv", [names, *[[1.5] * len(names)] * 30], encoding)
+    assert list(read_table(path).table.names) == names
+
+
 def test_formulas_that_were_never_calculated_are_not_blanks(tmp_path):
     rows = [["a", "b", "ratio"]] + [[i, 2, f"=A{i}/B{i}"] for i in (2, 3, 4)]
     with xlsxwriter.Workbook(tmp_path / "zeros.xlsx") as zeros:

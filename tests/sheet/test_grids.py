@@ -24,8 +24,8 @@ def explained(name, *arguments):
 
 
 def test_blanks_and_numbers_stored_as_text():
-    cells = [12.5, None, "", "12.7", "１２．６", " 1e2\u00a0", "−3", "1,234.5", "—", "/", "NA"]
-    expected = [12.5, np.nan, np.nan, 12.7, 12.6, 100, -3, 1234.5, np.nan, np.nan, np.nan]
+    cells = [12.5, None, "", "12.7", "１２．６", "12。4", " 1e2\u00a0", "−3", "1,234.5", "—", "/", "NA"]
+    expected = [12.5, np.nan, np.nan, 12.7, 12.6, 12.4, 100, -3, 1234.5, np.nan, np.nan, np.nan]
     assert as_table(cells, "x").numbers()[:, 0].tolist() == pytest.approx(expected, nan_ok=True)
 
 
@@ -56,6 +56,28 @@ def test_other_cells_fail_the_call_by_row_and_column(cell):
 )
 def test_a_mixed_or_one_sided_header_names_the_option(y, x):
     assert "headers=" in explained("TOB_TRAIN", [y, [1], [2], [4]], [x, [1, 2], [2, 1], [3, 5]])
+
+
+def test_a_second_header_row_is_explained():
+    y, x = [["y"], ["分"], [1], [2], [4]], [["a", "b"], ["%", None], [1, 2], [2, 1], [3, 5]]
+    assert explained("TOB_SPEARMAN", y, x).startswith('Row 2 of the ranges holds text ("分")')
+
+
+@pytest.mark.parametrize("closing", [["sum"], ["", "sum"], ["sum", "mean"], ["mean", "sum"]])
+@pytest.mark.parametrize("name", ["TOB_TRAIN", "TOB_SPEARMAN"])
+def test_a_total_under_a_whole_column_is_not_a_sample(name, closing):
+    values = np.random.default_rng(0).uniform(20, 30, (8, 3)).round(2)
+    rows = values.tolist() + [getattr(values, how)(axis=0).tolist() if how else [None] * 3 for how in closing]
+    y, x = (
+        [*(row[columns] for row in rows), [None] * width]
+        for columns, width in ((slice(1), 1), (slice(1, 3), 2))
+    )
+    assert explained(name, y, x).startswith(f"Row {9 + closing.index('sum')} of the ranges is the sum")
+
+
+def test_counts_that_happen_to_add_up_are_samples():
+    counts = [[0], [0], [1], [1], [0], [0], [2]]
+    assert tob.call("TOB_SPEARMAN", counts, counts) == [[pytest.approx(1)]]
 
 
 def test_headers_can_be_declared():

@@ -1,17 +1,20 @@
 """Ranges that describe the same samples: one header decision and one trim, so that rows never shift."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from xl_tobnn import limits
-from xl_tobnn.analysis.cells import is_empty, is_name
+from xl_tobnn.analysis.cells import is_empty, is_name, to_number
 from xl_tobnn.analysis.names import refuse_duplicates
 from xl_tobnn.analysis.options import Options
 from xl_tobnn.analysis.table import Data, Table, as_table, is_pandas
 from xl_tobnn.errors import DataError, speaking
 from xl_tobnn.text import Lang, Text, language_of
 
+# A sum nearer than this to the largest sample, as among counts or coded levels, could be a sample by chance.
+_TOTAL_OVER_SAMPLE = 2.5
 _SETTLE = Text(
     "Select ranges that all have a header row or all have none, or add headers=yes or headers=no.",
     "请让各区域都包含表头或都不包含，或加上 headers=yes 或 headers=no。",
@@ -29,6 +32,8 @@ def paired(options: Options, **sources: Data) -> list[Table]:
         for table in tables:
             limits.COLUMNS.check(table.width)
             refuse_duplicates(table.names, table.source)
+        _refuse_second_header(tables)
+        _refuse_totals(tables)
     return tables
 
 
@@ -95,6 +100,42 @@ def _starts_with_header(table: Table, row: int) -> bool | None:
         )
         raise DataError(mixed + _SETTLE)
     return bool(names) if filled else None
+
+
+def _refuse_second_header(tables: list[Table]) -> None:
+    """Units, or the names under a title or under merged group names."""
+    row = (cell for table in tables if table.headed for cell in table.cells[0].tolist())
+    names = list(takewhile(lambda cell: is_name(cell) or is_empty(cell), row))
+    if len(names) == sum(table.width for table in tables) and any(map(is_name, names)):
+        raise DataError(
+            Text(
+                'Row {row} of the ranges holds text ("{name}") and no number. They may have one header row: '
+                "start them at the column names, and move any units into those names.",
+                "区域的第 {row} 行只有文字（“{name}”）而没有数值。表头只能占一行：请从列名所在的行开始选择，并把单位并入列名。",
+                row=tables[0].row_numbers[0],
+                name=next(filter(is_name, names))[:40],
+            )
+        )
+
+
+def _refuse_totals(tables: list[Table]) -> None:
+    """A whole column takes in the SUM under the data, which as a sample would outweigh all the others."""
+    earlier, *closing = (abs(to_number(cell) or 0) for cell in tables[0].cells[-3:, 0].tolist())
+    if len(tables[0]) < 5 or all(number <= _TOTAL_OVER_SAMPLE * earlier for number in closing):
+        return
+    values = np.hstack([table.read_numbers(range(table.width))[0] for table in tables])
+    # A row of means may stand above or below the total.
+    for row, samples in ((-1, values[:-1]), (-1, values[:-2]), (-2, values[:-2])):
+        sums = np.nansum(samples, axis=0)
+        stands_out = np.abs(sums) > _TOTAL_OVER_SAMPLE * np.nanmax(np.abs(samples), axis=0, initial=0)
+        if (stands_out & (np.abs(values[row] - sums) <= 1e-9 * np.abs(sums))).sum() > 1:
+            raise DataError(
+                Text(
+                    "Row {row} of the ranges is the sum of the rows above it. End the ranges at the last sample.",
+                    "区域的第 {row} 行是上方各行的合计。请让区域止于最后一个样品。",
+                    row=tables[0].row_numbers[row],
+                )
+            )
 
 
 def _trimmed(tables: list[Table]) -> list[Table]:

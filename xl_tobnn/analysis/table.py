@@ -58,7 +58,7 @@ class Table:
     def take_columns(self, columns: Sequence[int]) -> "Table":
         names = self.names
         headers = tuple(names[i] for i in columns) if self.headed else None
-        return replace(self, cells=self.cells[:, list(columns)], headers=headers)
+        return replace(self, cells=self.cells.take(list(columns), axis=1), headers=headers)
 
     def with_first_row_as_header(self) -> "Table":
         headers = tuple("" if is_empty(cell) else tidy(to_label(cell) or cell) for cell in self.cells[0])
@@ -77,7 +77,7 @@ class Table:
 
     def read_numbers(self, columns: Sequence[int]) -> tuple[Floats, Mask]:
         """The columns as numbers with NaN for blanks, and which cells held something else (also NaN)."""
-        cells = self.cells[:, list(columns)]
+        cells = self.cells.take(list(columns), axis=1)
         values = _as_floats(cells)
         if values is None:
             values = np.column_stack([_column_numbers(column) for column in cells.T])
@@ -116,7 +116,7 @@ class Table:
 
 
 def _as_floats(cells: NDArray[Any]) -> Floats | None:
-    if cells.dtype == object and not set(map(type, cells.ravel().tolist())) <= _PLAIN_TYPES:
+    if cells.dtype == object and not set(map(type, cells.flat)) <= _PLAIN_TYPES:
         return None
     try:
         return cells.astype(np.float64, copy=False)

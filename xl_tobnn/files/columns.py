@@ -21,7 +21,8 @@ _UNNAMED = Text("no header", "没有表头")
 _ALWAYS_ID = re.compile(r".*(?:[编編序代批][号號]|[编編代条條][码碼])|id|.+[_.-]id|unnamed:\d+")
 # NO is also a gas, and an index can be measured, so these are ids only if they are whole numbers.
 _MAYBE_ID = re.compile(
-    r".*(?:(?<![信符])[号號]|批次)|[样樣][品本]|序|[#№]|.+#|s/?n|index|row(?:names?)?|obs|case|code|number"
+    r".*(?:(?<![信符])[号號]|批次|名[称稱])|[样樣][品本]|序|重[复複]|rep(?:licate)?|[#№]|.+#"
+    r"|s/?n|index|row(?:names?)?|obs|case|code|number"
     r"|(?:serial|sample|batch|lot|run|plot|test|record|)[_.-]?(?:no\.?|nr|num|number|id|code)?"
 )
 _DATE_NAME = re.compile(
@@ -30,6 +31,7 @@ _DATE_NAME = re.compile(
 _TIME_NAME = re.compile(r".*(?:[时時][间間刻]|date|time|day)")
 # Spreadsheet day numbers from 1990 to 2060.
 _DAY_NUMBERS = (32_874, 58_441)
+_MONTH = re.compile(r"20[0-4]\d(?:\.(?:0[1-9]|1[0-2]|[2-9]0)|(?:0[1-9]|1[0-2])\.00)")
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])\d*")
 
 
@@ -112,6 +114,8 @@ def _why_left_out(table: Table, column: int, measured: Mask) -> Text | None:
     if not len(values):
         return None
     if _TIME_NAME.fullmatch(name) and _DAY_NUMBERS[0] < values.min() <= values.max() < _DAY_NUMBERS[1]:
+        return _DATES
+    if _TIME_NAME.fullmatch(name) and all(_MONTH.fullmatch(f"{value:.2f}") for value in values[:200]):
         return _DATES
     if (values % 1).any():
         return None

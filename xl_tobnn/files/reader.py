@@ -42,13 +42,14 @@ def read_table(
     path = Path(path)
     area = Box.parse(range) if range else None
     _check_options(header_rows, decimal)
+    decimal = _DECIMAL_MARKS[word(decimal)] if decimal else None
     try:
-        grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter)
+        grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter, decimal)
         blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
         block = _choose(blocks, wanted, path.name)
         if area is None:
             _refuse_long_lines(block, path.name)
-        found = extract(block, path.name, labels, _DECIMAL_MARKS[word(decimal)] if decimal else None)
+        found = extract(block, path.name, labels, decimal)
     except MemoryError:
         too_large = Text(
             "There is not enough memory to read {path}.", "内存不足，无法读取 {path}。", path=path
@@ -112,7 +113,9 @@ def _check_options(header_rows: int | None, decimal: str | None) -> None:
         raise OptionError(Text("--decimal must be point or comma.", "--decimal 应为 point 或 comma。"))
 
 
-def _grids(path: Path, sheet: str | None, encoding: str | None, delimiter: str | None) -> Iterable[Grid]:
+def _grids(
+    path: Path, sheet: str | None, encoding: str | None, delimiter: str | None, decimal: str | None
+) -> Iterable[Grid]:
     """By what the file holds, since instruments also write plain text under the name .xls."""
     with file_errors(path), path.open("rb") as stream:
         signature = stream.read(4)
@@ -132,7 +135,7 @@ def _grids(path: Path, sheet: str | None, encoding: str | None, delimiter: str |
         )
     from xl_tobnn.files.reading.delimited import read_delimited
 
-    return [read_delimited(path, encoding, delimiter)]
+    return [read_delimited(path, encoding, delimiter, decimal)]
 
 
 def _blocks(grid: Grid, area: Box | None, header_rows: int | None, wanted: Sequence[str]) -> list[Block]:
@@ -172,18 +175,18 @@ def _choose(blocks: list[Block], wanted: Sequence[str], source: str) -> Block:
                 found=some(sheets),
             )
         )
-    raise DataError(
-        Text(
-            "{source} holds {count} tables: {found}. Choose one with --range, such as --range {first}.",
-            "{source} 中有 {count} 个表格：{found}。请用 --range 选择一个，如 --range {first}。",
-            source=source,
-            count=len(blocks),
-            found=some(
-                f"{block.area} ({', '.join(block.names[:3])})".removesuffix(" ()") for block in blocks
-            ),
-            first=blocks[0].area,
-        )
+    several = Text(
+        "{source} holds {count} tables: {found}. Choose one with --range, such as --range {first}.",
+        "{source} 中有 {count} 个表格：{found}。请用 --range 选择一个，如 --range {first}。",
+        source=source,
+        count=len(blocks),
+        found=some(f"{block.area} ({', '.join(block.names[:3])})".removesuffix(" ()") for block in blocks),
+        first=blocks[0].area,
     )
+    if all((block.names, block.columns) == (largest.names, largest.columns) for block in blocks):
+        whole = blocks[0].area._replace(bottom=blocks[-1].rows.stop)
+        several += Text("Or join them with --range {a}.", "也可用 --range {a} 把它们连成一个表。", a=whole)
+    raise DataError(several)
 
 
 def _refuse_long_lines(block: Block, source: str) -> None:

@@ -1,39 +1,31 @@
 """CSV and other delimited text as a grid."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from xl_tobnn import limits, progress
-from xl_tobnn.analysis.cells import plain
+from xl_tobnn import limits
 from xl_tobnn.atomic import file_errors
-from xl_tobnn.errors import CellError, FileError, OptionError
-from xl_tobnn.files.reading.grid import CODE, Grid, Kind, kind_of
-from xl_tobnn.files.writer import FORMULA_START
+from xl_tobnn.errors import FileError, OptionError
+from xl_tobnn.files.reading.fields import grid_of, split_rows
+from xl_tobnn.files.reading.grid import Grid, Kind, kind_of
 from xl_tobnn.text import Text, shortened
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030"]
+# chardet rules Chinese out when a few characters repeat, as in 温度1, 温度2. Western text has no such run of bytes.
+_TWO_GBK_CHARACTERS = re.compile(rb"[\xb0-\xf7][\xa1-\xfe][\xb0-\xf7][\xa1-\xfe]")
 # On a tie the earlier wins: a comma may be a decimal mark, and the others hardly can.
 _DELIMITERS = "\t;,|，"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _EXCEL_DELIMITER_LINE = re.compile(r'"?sep=(.)"?[,;]*(?:\r\n?|\n)', re.IGNORECASE)
 # One name over numbers with decimal commas.
 _ONE_COLUMN = re.compile(r"[^\d,;\t\r\n][^,;\t\r\n]*(?:[\r\n]++-?\d*+(?:,\d*+)?)++")
-_ERROR = re.compile(r"#(?:N/A|NAME\?|[A-Z/0_]{3,12}!)|Err:5\d\d")
-_NUMBERED_ID = re.compile(r"\n\s*+(?:0\d|\d{16})")
-_CODES = re.compile(rf"(?:\n{CODE})++")
-_ROWS_PER_STEP = 1_000
-_READING = Text("Reading", "正在读取")
 
 
-def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> Grid:
+def read_delimited(path: Path, encoding: str | None, delimiter: str | None, decimal: str | None) -> Grid:
     with file_errors(path):
         limits.UNZIPPED_BYTES.check(path.stat().st_size)
         _check_cells(path)
@@ -49,20 +41,9 @@ def read_delimited(path: Path, encoding: str | None, delimiter: str | None) -> G
     if declared := _EXCEL_DELIMITER_LINE.match(text):
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     delimiter = _given_delimiter(delimiter) if delimiter else _likeliest_delimiter(text)
-    rows = _rows(text, delimiter, path)
-    counts = np.fromiter(map(len, rows), np.int64, len(rows))
-    width = int(counts.max(initial=0))
-    limits.CELLS.check(len(rows) * width)
-    for short in np.flatnonzero(counts < width).tolist():
-        rows[short] += [""] * (width - len(rows[short]))
-    typed = np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(len(rows), width)
-    grid = Grid("", np.empty_like(typed), typed, np.empty(typed.shape, np.uint8), field_counts=counts)
+    grid = grid_of(text, delimiter, path, decimal)
     grid.ends_abruptly = not text.endswith(("\n", "\r"))
     grid.guessed_encoding = "" if encoding or codec.lower().startswith("utf") else codec
-    known = _Known()
-    for start in progress.track(range(0, len(rows), _ROWS_PER_STEP), _READING):
-        for column in range(width):
-            _interpret(grid, (slice(start, start + _ROWS_PER_STEP), column), known)
     return grid
 
 
@@ -79,9 +60,9 @@ def _check_cells(path: Path) -> None:
 def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str]:
     import chardet
 
-    codec = (
-        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
+    legacy = "gb18030" if _TWO_GBK_CHARACTERS.search(data, 0, 100_000) else "cp1252"
+    choices: dict[str, Any] = {"include_encodings": [*_ENCODINGS, legacy], "no_match_encoding": legacy}
+    codec = encoding or chardet.detect(data, max_bytes=len(data) + 1, **choices)["encoding"]
     if codec is None:
         raise FileError(
             Text(
@@ -117,12 +98,6 @@ def _given_delimiter(typed: str) -> str:
     return delimiter
 
 
-def _reader(text: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-
-
 def _likeliest_delimiter(text: str) -> str:
     """The one that leaves the most numbers standing alone. csv.Sniffer trips on titles and decimal commas."""
     sample = text[:50_000]
@@ -130,75 +105,9 @@ def _likeliest_delimiter(text: str) -> str:
         return ";"
 
     def numbers(delimiter: str) -> int:
-        rows = islice(_reader(sample, delimiter, strict=False), 100)
+        rows = islice(split_rows(sample, delimiter, strict=False), 100)
         return sum(kind_of(cell) >= Kind.DATE for row in rows if len(row) > 1 for cell in row)
 
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
     best = max(present, key=lambda delimiter: (numbers(delimiter), -present.index(delimiter)), default=",")
     return " " if not numbers(best) and numbers(" ") > sample.count("\n", 0, 1_000) else best
-
-
-def _rows(text: str, delimiter: str, path: Path) -> list[list[str]]:
-    rows: list[list[str]] = []
-    try:
-        rows.extend(_reader(text, delimiter, strict=True))
-    except csv.Error:
-        raise FileError(
-            Text(
-                '{path}, row {row}, has a quotation mark (") that is unclosed or out of place, '
-                "or the file is cut off there. Correct that row.",
-                '{path} 第 {row} 行的引号（"）未闭合或位置有误，或文件在此处被截断。请更正该行。',
-                path=path,
-                row=len(rows) + 1,
-            )
-        ) from None
-    return rows
-
-
-def _are_plain(lines: str) -> bool:
-    """Nothing that float() would accept but change: 007, a 16-digit id, 2024_01, inf or nan."""
-    return not ("_" in lines or "n" in lines or "N" in lines or _NUMBERED_ID.search(lines))
-
-
-def _interpret(grid: Grid, run: tuple[slice, int], known: "_Known") -> None:
-    """Fills in the cells and kinds of a run of one column."""
-    fields = grid.typed[run].tolist()
-    lines = "\n" + "\n".join(fields)
-    if _CODES.fullmatch(lines):
-        grid.cells[run], grid.kinds[run] = fields, Kind.TEXT
-        return
-    if _are_plain(lines):
-        with suppress(ValueError):
-            grid.cells[run] = [float(field) if field else None for field in fields]
-            grid.kinds[run] = (
-                np.where(grid.typed[run] == "", Kind.EMPTY, Kind.NUMBER) if "" in fields else Kind.NUMBER
-            )
-            return
-    grid.cells[run] = [known[field][0] for field in fields]
-    grid.kinds[run] = np.frombuffer(bytes([known[field][1] for field in fields]), np.uint8)
-
-
-class _Known(dict[str, tuple[Any, Kind]]):
-    """Each field's cell and kind, worked out once: labels, dates and rounded numbers repeat."""
-
-    def __missing__(self, field: str) -> tuple[Any, Kind]:
-        cell = _cell(field)
-        self[field] = found = (cell, kind_of(cell))
-        return found
-
-
-def _cell(field: str) -> Any:
-    text = field.strip()
-    if not text:
-        return None
-    if not text[0].isalpha() and _are_plain("\n" + text):
-        try:
-            return float(text)
-        except ValueError:
-            pass
-    if text[0] == "'" and FORMULA_START.match(text):
-        return text[1:]
-    if text[0] in "#E" and _ERROR.fullmatch(plain(text)):
-        return CellError(text)
-    # Exports write ="007" to stop Excel from dropping the zeros.
-    return text[2:-1] if text.startswith('="') and text.endswith('"') and text.count('"') == 2 else text

@@ -11,10 +11,10 @@ from xl_tobnn.analysis.names import is_among, tidy
 from xl_tobnn.analysis.table import Table
 from xl_tobnn.errors import DataError
 from xl_tobnn.files.package.addresses import column_letters
-from xl_tobnn.files.reading.grid import Grid, Kind
+from xl_tobnn.files.reading.grid import Grid, Kind, Kinds
 from xl_tobnn.files.reading.layout import Block
 from xl_tobnn.files.reading.number_forms import convert_numbers
-from xl_tobnn.files.reading.samples import summary_rows, unlabelled_summaries
+from xl_tobnn.files.reading.samples import summary_rows, unfilled_rows, unlabelled_summaries
 from xl_tobnn.numerics.arrays import Ints
 from xl_tobnn.text import Text, listed, shortened
 
@@ -50,6 +50,18 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
     notes = _surroundings(block, columns) + _short_lines(block, rows, source)
     merged = _fill_merged(grid, rows, columns, (table.cells, typed, kinds))
     notes += convert_numbers(table, typed, kinds, decimal)
+    if count := unfilled_rows(table, kinds):
+        spare = Text(
+            "Left out as unfilled, since they hold only zeros: {r}.",
+            "已略去全为 0 的未填写行：{r}。",
+            r=_quoted(dict.fromkeys(rows[-count:].tolist(), "")),
+        )
+        table, kinds, rows, notes = (
+            table.take_rows(slice(-count)),
+            kinds[:-count],
+            rows[:-count],
+            [*notes, spare],
+        )
     if count := unlabelled_summaries(table, kinds):
         summaries |= dict.fromkeys(rows[-count:].tolist(), "")
         table, kinds = table.take_rows(slice(-count)), kinds[:-count]
@@ -57,7 +69,11 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
         notes.append(Text("Left out as headings: {r}.", "已略去标题行：{r}。", r=_quoted(headings)))
     if summaries:
         notes.append(
-            Text("Left out as totals or statistics: {r}.", "已略去合计或统计行：{r}。", r=_quoted(summaries))
+            Text(
+                "Left out as totals, statistics or limits: {r}.",
+                "已略去合计、统计或指标要求行：{r}。",
+                r=_quoted(summaries),
+            )
         )
     return DataFile(table, notes + _fill_group_labels(table, kinds, labels, merged))
 
@@ -83,11 +99,22 @@ def _sample_rows(block: Block) -> tuple[Ints, dict[int, str], dict[int, str]]:
         filled = [str(cell) for cell in cells[row].tolist() if cell is not None]
         is_section = len(filled) == 1 and kinds[row, 0] == Kind.TEXT and numeric[0] and numeric.sum() > 2
         is_rule = row == 0 and len(filled) > 1 and not "".join(filled).strip("-—–/ ")
-        if is_section or is_rule or cells[row].tolist() in header:
+        # The names again, in a language or a code that was not asked for.
+        is_alias = row == 0 and len(set(cells[row, numeric & (kinds[row] == Kind.TEXT)])) == numeric.sum() > 1
+        if is_section or is_rule or is_alias or cells[row].tolist() in header:
             headings[block.rows.start + row] = filled[0]
+    if len(rows) > 1 and block.header and _numbers_the_columns(cells[rows[0]].tolist(), kinds[rows[1:]]):
+        headings[block.rows.start + int(rows[0])] = "1, 2, 3"
     rows = np.setdiff1d(rows + block.rows.start, np.array(list(headings), np.intp), assume_unique=True)
     summaries = summary_rows(grid, rows, block.columns)
     return rows[~np.isin(rows, list(summaries))], summaries, headings
+
+
+def _numbers_the_columns(row: list[object], below: Kinds) -> bool:
+    """1, 2, 3, … under the names, even over a column of text."""
+    return (
+        len(row) > 2 and row == list(range(1, len(row) + 1)) and bool((below == Kind.TEXT).all(axis=0).any())
+    )
 
 
 def _table_columns(block: Block, rows: Ints) -> list[int]:
@@ -112,7 +139,7 @@ def _surroundings(block: Block, columns: list[int]) -> list[Text]:
         notes.append(
             Text("Left out above or below the table: {r}.", "已略去表格上方或下方的内容：{r}。", r=which)
         )
-    beside = np.setdiff1d(np.flatnonzero(filled[area.top :].any(axis=0)), columns)
+    beside = np.setdiff1d(np.flatnonzero(filled[area.top :].any(axis=0)), columns, assume_unique=True)
     if len(beside):
         letters = some(map(column_letters, (beside + 1).tolist()))
         notes.append(

@@ -85,10 +85,13 @@ def find_header(
     upper, lower = lines[rows[-2]], lines[rows[-1]]
     spans_both = any(a.top == rows[-2] and a.bottom > rows[-1] and a.left in columns for a in grid.merged)
     completes = not _is_caption(upper) and any(u and not low for u, low in zip(upper, lower, strict=True))
+    is_asked_for = not _is_caption(upper) and _count_among(wanted, upper) > _count_among(wanted, lower)
+    # Every column has a name above, and below it a code or a translation.
+    if is_asked_for and all(upper) and not _repeated(upper) and not _repeated(lower):
+        return [rows[-2], *units]
     if spans_both or completes or (_repeated(lower) and not _is_caption(upper)):
         return rows[-2:] + units
-    # Two full rows, as in two languages: the one that holds the names asked for.
-    if not _is_caption(upper) and _count_among(wanted, upper) > _count_among(wanted, lower):
+    if is_asked_for:
         return [rows[-2], *units]
     return [rows[-1], *units]
 

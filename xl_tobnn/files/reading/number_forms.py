@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xl_tobnn.analysis.cells import plain, to_number
+from xl_tobnn.analysis.names import name_and_unit
 from xl_tobnn.analysis.table import Table
 from xl_tobnn.errors import DataError
-from xl_tobnn.files.reading.grid import Kind, Kinds
+from xl_tobnn.files.reading.grid import Kind, Kinds, kind_of
 from xl_tobnn.text import Text, listed
 
 _FORMS = {
@@ -51,6 +52,9 @@ def convert_numbers(table: Table, typed: NDArray[Any], kinds: Kinds, decimal: st
 
     `typed` and `kinds` are shaped as the cells. What cannot be read stays text, and fails when it is used.
     """
+    for column, name in enumerate(table.names):
+        if unit := name_and_unit(name)[1]:
+            _drop_unit(unit, table.cells[:, column], typed[:, column], kinds[:, column])
     numeric = 2 * (kinds >= Kind.UNUSABLE).sum(axis=0) >= (kinds > Kind.MARK).sum(axis=0)
     columns = np.flatnonzero(numeric).tolist()
     for column in columns:
@@ -93,6 +97,15 @@ def convert_numbers(table: Table, typed: NDArray[Any], kinds: Kinds, decimal: st
         names=listed(percentages),
     )
     return [note] if percentages else []
+
+
+def _drop_unit(unit: str, cells: NDArray[Any], typed: NDArray[Any], kinds: Kinds) -> None:
+    """Under the header 总糖(%), "24.5%" is 24.5, and under 焦油(mg), "8 mg" is 8."""
+    for row in np.flatnonzero((kinds > Kind.MARK) & (kinds < Kind.NUMBER)).tolist():
+        text = plain(str(cells[row]))
+        number = text[: -len(unit)].strip()
+        if text.casefold().endswith(unit) and (kind := kind_of(number)) >= Kind.NUMERAL:
+            cells[row], typed[row], kinds[row] = number, number, kind
 
 
 def _convert_plain(cells: NDArray[Any], kinds: Kinds) -> None:
