@@ -37,6 +37,8 @@ WORKED = {
     "TAKE(A1:B7,-1)": [[6.75, 4.5]],
     "DROP(A1:B3,1,1)": [[7], [1]],
     "CHOOSECOLS(A1:F2,6,1)": [[10, 3.5], [20, 1.25]],
+    "CHOOSECOLS(A1:F2,{-1,1})": [[10, 3.5], [20, 1.25]],
+    "CHOOSEROWS(A1:B7,8)": [["#VALUE!"]],
     "CHOOSEROWS(A1:B7,{3;1})": [[8, 1], [3.5, 2]],
     "LET(_xlpm.x,A1:A2*2,_xlpm.y,SUM(_xlpm.x),_xlpm.y+1)": [[10.5]],
     "SINGLE(F1:F7)+@F:F": [[20]],

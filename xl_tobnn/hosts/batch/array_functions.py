@@ -14,7 +14,7 @@ from xl_tobnn.errors import CellError
 from xl_tobnn.hosts.batch import gathering
 from xl_tobnn.hosts.batch.board import Value
 from xl_tobnn.hosts.batch.tree import OMITTED
-from xl_tobnn.hosts.batch.values import NA, NUM, VALUE, ErrorValue, as_grid, checked, to_logical
+from xl_tobnn.hosts.batch.values import NA, NUM, VALUE, ErrorValue, as_grid, checked, to_logical, to_number
 
 _EMPTY = CellError("#CALC!")
 
@@ -103,6 +103,15 @@ def _filtered(array: Value, include: Value, if_empty: Any = OMITTED) -> Cell | G
     return _EMPTY if if_empty is OMITTED else gathering.grid_of(if_empty)
 
 
+def _chosen(lines: Grid, places: tuple[Value, ...]) -> Grid:
+    """A negative place counts from the end."""
+    numbers = [int(to_number(cell)) for place in places for cell in gathering.cells_of(place)]
+    if not all(0 < abs(number) <= len(lines) for number in numbers):
+        raise ErrorValue(VALUE)
+    limits.CELLS.check(len(numbers) * len(lines[0]))
+    return [lines[number - (number > 0)] for number in numbers]
+
+
 ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "FREQUENCY": _frequency,
     "SUMPRODUCT": _sum_of_products,
@@ -113,6 +122,8 @@ ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "MDETERM": lambda array: float(np.linalg.det(_matrix(array, square=True))),
     "SEQUENCE": _sequence,
     "FILTER": _filtered,
+    "CHOOSEROWS": lambda array, *places: _chosen(gathering.grid_of(array), places),
+    "CHOOSECOLS": lambda array, *places: _transposed(_chosen(_transposed(array), places)),
     "HSTACK": lambda *arrays: _stacked(arrays, across=True),
     "VSTACK": lambda *arrays: _stacked(arrays, across=False),
 }
