@@ -38,6 +38,7 @@ METHODS = {
     "auto": terms.RECOMMENDED,
     "mean": terms.MEAN_BASELINE,
 }
+SCREENED_BP = Text("Screened BP", "筛选后BP")
 _METRICS = ("rmse", "mae", "bias", "relative", "accuracy", "r2", "r")
 _METHOD = choice(*METHODS, aliases={"screened-bp": "miv-bp", "recommended": "auto"})
 _UNDEFINED = undefined(
@@ -86,7 +87,7 @@ class Comparison:
 
     def _label(self, method: str) -> Text:
         if method == "miv-bp" and self.options.screen not in ("none", "miv"):
-            return Text("Screened BP", "筛选后的BP神经网络")
+            return SCREENED_BP
         return METHODS[method]
 
     def _matrix(self) -> Floats:
@@ -139,7 +140,7 @@ def compare(*, x: Data, y: Data, test_x: Data = None, test_y: Data = None, **opt
         if test_x is None and test_y is None:
             folded = with_folds(settings)
             holdouts = cv_holdouts(samples, folded)
-            procedures = _procedures(samples, settings, len(holdouts))
+            procedures = _procedures(samples, settings, as_bp(settings).without_test_rows(), len(holdouts))
             scheme, measured = folded.cv, samples.y
             predicted = {
                 method: held_out_predictions(samples, holdouts, procedures[method])
@@ -147,7 +148,8 @@ def compare(*, x: Data, y: Data, test_x: Data = None, test_y: Data = None, **opt
             }
         else:
             test = _test_samples(samples, test_x, test_y, settings)
-            procedures = _procedures(samples, settings, 1)
+            # Any split stays, so that the BP rows are the very models that TOB_TRAIN gives.
+            procedures = _procedures(samples, settings, as_bp(settings), 1)
             scheme, measured = "test", test.y
             predicted = {
                 method: procedures[method](samples, test)
@@ -156,8 +158,9 @@ def compare(*, x: Data, y: Data, test_x: Data = None, test_y: Data = None, **opt
     return Comparison(samples, settings, scheme, measured, predicted)
 
 
-def _procedures(samples: Samples, settings: CompareOptions, trainings: int) -> dict[str, Procedure]:
-    bp = as_bp(settings).without_test_rows()
+def _procedures(
+    samples: Samples, settings: CompareOptions, bp: CompareOptions, trainings: int
+) -> dict[str, Procedure]:
     no_rule = bp.keep is None and bp.threshold is None
     plain = TrainOptions(
         seed=settings.seed, by=settings.by, cv=settings.cv, enter=settings.enter, remove=settings.remove

@@ -26,6 +26,15 @@ from xl_tobnn.errors import OptionError, speaking
 from xl_tobnn.numerics.scaling import fit_scaler
 from xl_tobnn.text import Lang, Text
 
+HEADER = [
+    terms.HIDDEN_NODES,
+    LABELS["error"],
+    terms.EPOCHS,
+    Text("Cross-validated error (scaled MSE)", "交叉验证误差（归一化均方误差）"),
+    Text("SD over repeats", "重复间的标准差"),
+    LABELS["weights"],
+    Text("Best", "最优"),
+]
 _SIZE = whole(1, limits.WEIGHTS.most)
 
 
@@ -106,17 +115,7 @@ class Search:
         return table_frame(self.rows(), self.lang)
 
     def rows(self) -> Rows:
-        rows: Rows = [
-            [
-                terms.HIDDEN_NODES,
-                LABELS["error"],
-                terms.EPOCHS,
-                Text("Cross-validated error (scaled MSE)", "交叉验证误差（归一化均方误差）"),
-                Text("SD over repeats", "重复间的标准差"),
-                LABELS["weights"],
-                Text("Best", "最优"),
-            ]
-        ]
+        rows: Rows = [list(HEADER)]
         for size in self.sizes:
             cells: list[object] = [None] * 6
             if trial := self.trials.get(size):

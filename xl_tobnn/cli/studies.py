@@ -236,7 +236,8 @@ def _check_output(output: Path, *inputs: Path) -> None:
 def _write(books: "dict[Path, tuple[str, Lang, Data | None]]") -> list[str]:
     """Writes and calculates the workbooks, and returns what each one's status says. A failure replaces nothing."""
     from xl_tobnn.hosts.batch.many import run_all
-    from xl_tobnn.studies.templates import read_status, write_template
+    from xl_tobnn.studies.templates import write_template
+    from xl_tobnn.studies.templates.status import FAILED, read_status
 
     with TemporaryDirectory() as scratch:
         drafts = {Path(scratch, path.name): path for path in books}
@@ -247,8 +248,8 @@ def _write(books: "dict[Path, tuple[str, Lang, Data | None]]") -> list[str]:
         for done, (draft, outcome) in enumerate(outcomes, 1):
             if isinstance(outcome, Text):
                 raise FileError(outcome)
-            status, failed = read_status(draft)
-            if failed:
+            mark, status = read_status(draft)
+            if mark == FAILED:
                 raise DataError(Text("{why} Nothing was written.", "{why}未写入任何文件。", why=status))
             with atomic.replacing(drafts[draft]) as stream:
                 stream.write(draft.read_bytes())

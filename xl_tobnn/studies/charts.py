@@ -1,5 +1,6 @@
 """Native, editable charts in one style. Series point at cells, through references from `Page.ref`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -83,8 +84,8 @@ def scatter(
             }
         chart.add_series(_series(book, one, numeric=True) | look)
     edge = {"crossing": "min", "num_format": "General"}
-    chart.set_x_axis(_axis(book, x_title, ends=x_range) | edge | ({"major_unit": x_step} if x_step else {}))
-    chart.set_y_axis(_axis(book, y_title, grid=True, ends=y_range) | edge | ({"log_base": 10} if log else {}))
+    chart.set_x_axis(edge | _axis(book, x_title, ends=x_range) | ({"major_unit": x_step} if x_step else {}))
+    chart.set_y_axis(edge | _axis(book, y_title, grid=True, ends=y_range) | ({"log_base": 10} if log else {}))
     return chart
 
 
@@ -120,7 +121,7 @@ def dots(
         marker = {"type": shape, "size": 8, "fill": {"color": colour}, "border": {"color": colour}}
         chart.add_series(_series(book, one) | {"line": {"none": True}, "marker": marker})
     chart.set_x_axis(_axis(book, x_title) | {"label_position": "low", "interval_unit": 1})
-    chart.set_y_axis(_axis(book, y_title, grid=True, ends=y_range) | {"num_format": "General"})
+    chart.set_y_axis({"num_format": "General"} | _axis(book, y_title, grid=True, ends=y_range))
     return chart
 
 
@@ -174,10 +175,24 @@ def _series(book: Book, series: Series, numeric: bool = False) -> dict[str, Any]
     return {"categories": f"={series.x}", "values": f"={series.y}"} | named | caches
 
 
+def _fixed(ends: Range) -> dict[str, Any]:
+    if not ends:
+        return {}
+    low, high = ends
+    if not low < 0 <= high:
+        return {"min": low, "max": high}
+    # Under General, the tick at zero would show its rounding error, as 1.1E-16.
+    decimals = max(0, 1 - math.floor(math.log10((high - low) / 2)))
+    return {"min": low, "max": high, "num_format": f"0.{'0' * decimals}".rstrip(".")}
+
+
 def _axis(book: Book, title: Words, grid: bool = False, ends: Range = None) -> dict[str, Any]:
-    named = _titled(book, title, _font(book, 9)) | ({"min": ends[0], "max": ends[1]} if ends else {})
-    return named | {
-        "num_font": _font(book, 9),
-        "line": {"color": MUTED},
-        "major_gridlines": {"visible": grid, "line": {"color": "#E8EBEF"}},
-    }
+    return (
+        _titled(book, title, _font(book, 9))
+        | _fixed(ends)
+        | {
+            "num_font": _font(book, 9),
+            "line": {"color": MUTED},
+            "major_gridlines": {"visible": grid, "line": {"color": "#E8EBEF"}},
+        }
+    )

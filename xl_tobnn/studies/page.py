@@ -6,6 +6,7 @@ Rows and columns count from zero. Only a `Formula` becomes a formula, so users' 
 import io
 import math
 import numbers
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,6 +35,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "input": {"bg_color": "#FFF9E5", "font_color": "#1546A0", "border": 1, "border_color": "#E8DDB5"},
     "bold": {"bold": True},
     "wrap": {"text_wrap": True},
+    "middle": {"valign": "vcenter"},
     "left": {"align": "left"},
     "center": {"align": "center"},
     "right": {"align": "right"},
@@ -45,6 +47,10 @@ STYLES: dict[str, dict[str, Any]] = {
 _FONTS = {"en": ("Calibri", 10.5), "zh": ("Microsoft YaHei", 10)}
 _NARROWEST, _WIDEST = 10.0, 44.0
 LINE_POINTS = 15
+# Microsoft YaHei has taller lines, and Calibri's letters are narrower than the digits that measure a column.
+_LINE_POINTS = {"en": LINE_POINTS, "zh": 16.5}
+_PROSE_WIDTH, _NOTE_WIDTH = {"en": 0.93, "zh": 1.0}, 0.9
+_UNBROKEN = re.compile(r"[^\s\u2e80-\uffff-]+-?\s*|.")
 ROW_PIXELS = 24
 
 
@@ -68,8 +74,17 @@ def text_width(words: str) -> float:
 
 
 def line_count(words: str, width: float) -> int:
-    """The lines that `words` fill when wrapped, allowing for the space lost at each break."""
-    return sum(max(1, math.ceil(text_width(line) / max(1, width - 1.5))) for line in words.split("\n"))
+    """The lines that `words` fill when wrapped at spaces, hyphens and Chinese characters."""
+    room, count = max(2.0, width - 0.5), 0
+    for line in words.split("\n"):
+        count, used = count + 1, 0.0
+        for word in _UNBROKEN.findall(line):
+            needed = text_width(word.rstrip())
+            if used and used + needed > room:
+                count, used = count + 1, 0.0
+            extra = max(0, math.ceil(needed / room) - 1)
+            count, used = count + extra, used + text_width(word) - extra * room
+    return count
 
 
 class Book:
@@ -107,7 +122,7 @@ class Page:
         self.name = name
         self.raw = sheet = book.raw.add_worksheet(name)
         self.widths: dict[int, float] = {}
-        self._wrapped: list[tuple[int, int, int, str]] = []
+        self._wrapped: list[tuple[int, int, int, str, float]] = []
         sheet.hide_gridlines(2)
         sheet.set_default_row(ROW_PIXELS * 0.75)
         sheet.set_paper(9)  # A4
@@ -172,16 +187,20 @@ class Page:
         if columns > 1:
             self.raw.merge_range(row, column, row, column + columns - 1, "", self.book.format(style))
         self.put(row, column, words, style)
-        self.make_room(row, column, columns, like or words)
+        self.make_room(row, column, columns, like or words, style)
         return row + 1
 
     def note(self, row: int, words: object, columns: int, *, column: int = 0) -> int:
         return self.paragraph(row, words, columns, "note", column=column)
 
-    def make_room(self, row: int, column: int, columns: int, words: object) -> None:
+    def make_room(self, row: int, column: int, columns: int, words: object, style: str = "") -> None:
         """Makes the row tall enough for `words` wrapped in these columns, once their widths are final."""
         if isinstance(words, Text | str):
-            self._wrapped.append((row, column, columns, say(words, self.book.lang)))
+            names, lang = style.split(), self.book.lang
+            size = (_PROSE_WIDTH[lang] if "paragraph" in names else 1) * (
+                _NOTE_WIDTH if "note" in names else 1
+            )
+            self._wrapped.append((row, column, columns, say(words, lang), size))
 
     def table(
         self,
@@ -226,11 +245,11 @@ class Page:
         for column, width in self.widths.items():
             self.raw.set_column(column, column, width)
         lines: dict[int, int] = {}
-        for row, column, columns, words in self._wrapped:
-            lines[row] = max(lines.get(row, 1), line_count(words, self.width(column, columns)))
+        for row, column, columns, words, size in self._wrapped:
+            lines[row] = max(lines.get(row, 1), line_count(words, self.width(column, columns) / size))
         for row, count in lines.items():
             if count > 1:
-                self.raw.set_row(row, min(409, count * LINE_POINTS + 4))
+                self.raw.set_row(row, min(409, count * _LINE_POINTS[self.book.lang] + 4))
 
 
 @contextmanager

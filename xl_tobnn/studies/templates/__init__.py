@@ -4,14 +4,18 @@ from xl_tobnn.analysis.names import with_suggestion
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.errors import OptionError
 from xl_tobnn.studies.page import new_book
-from xl_tobnn.studies.templates import entry, guide
-from xl_tobnn.studies.templates.catalogue import STUDIES
-from xl_tobnn.studies.templates.draft import FAILED, Draft, Sheet
+from xl_tobnn.studies.templates import entry
+from xl_tobnn.studies.templates.catalogue import STUDIES, TEST_SAMPLES
+from xl_tobnn.studies.templates.draft import Draft
+from xl_tobnn.studies.templates.guide import GUIDE, write_guide
+from xl_tobnn.studies.templates.settings import SETTINGS, write_settings
+from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.studies.templates.simulation import simulate
+from xl_tobnn.studies.templates.status import write_status
 from xl_tobnn.studies.templates.study import LANGUAGES, Data, Study
 from xl_tobnn.text import Lang, Text, listed, shortened
 
-__all__ = ["LANGUAGES", "STUDIES", "read_status", "study_named", "write_template"]
+__all__ = ["LANGUAGES", "STUDIES", "study_named", "write_template"]
 
 WORKINGS = Text("Workings", "计算过程")
 
@@ -33,30 +37,19 @@ def write_template(study: str, path: PathLike, lang: Lang, data: Data | None = N
     plan = study_named(study)
     data = data or simulate(plan, lang)
     parts = [part for part in plan.parts if set(part.needs) <= set(data.keys)]
+    # Rows from the training data's own table are no second site.
+    test_sheet = TEST_SAMPLES if data.set_aside else plan.test_sheet
     with new_book(path, lang, plan.title) as book:
-        first = book.page(guide.GUIDE)
-        training, test = (
-            book.page(name, landscape=len(data.columns) > 11) for name in (entry.DATA, plan.test_sheet)
-        )
-        settings = book.page(entry.SETTINGS)
-        pages = [book.page(part.name, landscape=part.columns > 10) for part in parts]
+        first, training, test, settings = map(book.page, (GUIDE, entry.DATA, test_sheet, SETTINGS))
+        pages = [book.page(part.name) for part in parts]
         draft = Draft(book, plan, data, book.page(WORKINGS, hidden=True))
-        guide.write_guide(draft, first, parts)
-        entry.write_rows(draft, training, entry.DATA, data.training, test=False)
-        entry.write_rows(draft, test, plan.test_sheet, data.test, test=True)
-        guide.count_simulated_rows(draft)
-        entry.write_settings(draft, settings)
+        write_guide(draft, first, test_sheet, parts)
+        entry.write_training_rows(draft, training)
+        entry.write_test_rows(draft, test)
+        write_settings(draft, settings)
         for part, page in zip(parts, pages, strict=True):
-            sheet = Sheet(draft, page, part.name, part.columns)
+            sheet = Sheet(draft, page)
             for block in part.blocks:
                 block(sheet)
-        guide.write_status(draft)
-
-
-def read_status(path: PathLike) -> tuple[str, bool]:
-    """What a calculated workbook's status line says, without its mark, and whether that is a failure."""
-    from python_calamine import CalamineWorkbook
-
-    with CalamineWorkbook.from_path(path) as book:
-        status = str(book.get_sheet_by_index(0).to_python()[1][0])
-    return status[len(FAILED) :], status.startswith(FAILED)
+            sheet.finish(part.name)
+        write_status(draft)

@@ -1,15 +1,16 @@
 """The four studies."""
 
+from xl_tobnn.analysis.comparison import METHODS, SCREENED_BP
 from xl_tobnn.studies.templates import network_blocks as network
 from xl_tobnn.studies.templates import screening_blocks as screening
 from xl_tobnn.studies.templates import variables
+from xl_tobnn.studies.templates.methods_paragraph import methods_paragraph
 from xl_tobnn.studies.templates.result_blocks import Comparison, Scatter, Scores, cross_validation
 from xl_tobnn.studies.templates.row_blocks import Accuracy, Predictions, SumOfParts
 from xl_tobnn.studies.templates.study import Block, Part, Study
 from xl_tobnn.text import Text
 
-_BP = Text("BP network", "BP神经网络")
-_TEST_SAMPLES = Text("Test samples", "验证样本")
+TEST_SAMPLES = Text("Test samples", "验证样本")
 _SCREENING = Text("Screening", "变量筛选")
 # The test rows have a sheet of their own, so the preset's split is switched off.
 _ALL_ROWS = {"split": "none", "cv": "5"}
@@ -21,7 +22,6 @@ _HIDDEN_SIZE = Part(
         "不同隐含层节点数的训练误差和交叉验证误差。",
     ),
     (network.size_search,),
-    columns=7,
 )
 _NETWORK = Part(
     Text("Network", "网络结构"),
@@ -29,21 +29,26 @@ _NETWORK = Part(
         "The diagram, the training curve, and a methods paragraph from the settings in use.",
         "网络结构图、训练曲线，以及按实际参数生成的方法描述。",
     ),
-    (network.structure, network.training, network.methods_paragraph),
+    (network.structure, methods_paragraph, network.training),
+)
+_SCATTER = Part(
+    Text("Scatter plots", "散点图"),
+    Text("Predicted against measured, for each output.", "各输出的预测值与实测值。"),
+    (Scatter(),),
 )
 
 
-def _results(*blocks: Block, columns: int = 8) -> Part:
+def _results(*blocks: Block) -> Part:
     holds = Text(
         "The paper's model beside other methods, the recommended model and the mean.",
         "论文模型与其他方法、推荐模型及均值基准的比较。",
     )
-    return Part(Text("Results", "预测效果"), holds, (*blocks, cross_validation), columns)
+    return Part(Text("Results", "预测效果"), holds, (*blocks, cross_validation))
 
 
-def _predictions(block: Predictions, columns: int) -> Part:
+def _predictions(block: Predictions) -> Part:
     holds = Text("Each test row, measured and predicted.", "每个验证样本的实测值、预测值和误差。")
-    return Part(Text("Predictions", "逐行预测"), holds, (block,), columns)
+    return Part(Text("Predictions", "逐行预测"), holds, (block,))
 
 
 _CUT_FILLER = Study(
@@ -51,13 +56,14 @@ _CUT_FILLER = Study(
     aim=Text(
         "Ranks the process settings by mean impact value (MIV), keeps the four strongest, and predicts filling value, "
         "whole cut rate and broken cut rate with a BP network, which is then tested on new batches.",
-        "用平均影响值（MIV）对工艺参数排序，保留影响最大的 4 个，建立 BP 神经网络预测填充值、整丝率和碎丝率，再用新批次检验。",
+        "用平均影响值（MIV）对工艺参数排序，保留影响最大的 4 个，"
+        "建立 BP 神经网络预测填充值、整丝率和碎丝率，再用新批次检验。",
     ),
     paper=Text(
         "Zhuo Ming, Wang Peng and Wang Kaikui, on predicting cut-filler quality with an MIV-BP neural network (in Chinese).",
         "卓鸣，汪鹏，望开奎：基于MIV-BP神经网络的成品烟丝质量预测模型构建。",
     ),
-    network=Text("MIV-BP", "MIV-BP"),
+    network=METHODS["miv-bp"],
     test_sheet=Text("New batches", "新批次"),
     labels=(variables.BATCH,),
     inputs=variables.PROCESS,
@@ -67,12 +73,13 @@ _CUT_FILLER = Study(
     capacity=1000,
     test_capacity=100,
     settings={"preset": "cut-filler", **_ALL_ROWS},
-    search={"sizes": "5-14"},
+    steps={"search": {"sizes": "5-14"}},
     readings=(
         Text(
             "Each input is moved by ±10% of its raw value. The paper gives no settings for the screening network, so "
             "the recommended model is used, and the three outputs are pooled by the mean of |MIV| / output SD.",
-            "各输入按原始值 ±10% 扰动。论文未给出筛选所用网络的参数，这里采用推荐模型；三个输出按 |MIV|/输出标准差的平均值合并排序。",
+            "各输入按原始值 ±10% 扰动。论文未给出筛选所用网络的参数，这里采用推荐模型；"
+            "三个输出按 |MIV|/输出标准差的平均值合并排序。",
         ),
         Text(
             "traingd is plain gradient descent. The goal of 0.02 is read as the mean squared error on [0,1], with at most "
@@ -108,7 +115,7 @@ _CUT_FILLER = Study(
                 ),
             ),
         ),
-        _predictions(Predictions(("measured", "predicted", "relative")), 13),
+        _predictions(Predictions(("measured", "predicted", "relative"))),
     ),
 )
 
@@ -118,15 +125,16 @@ _SMOKE = Study(
     aim=Text(
         "Relates routine chemistry to smoke yields and panel scores by grey relational analysis, then predicts them all "
         "with one BP network and checks it on held-out samples.",
-        "用灰色关联分析考察常规化学成分与烟气指标、感官得分的关系，再用一个 BP 神经网络同时预测这些指标，并用留出样本验证。",
+        "用灰色关联分析考察常规化学成分与烟气指标、感官得分的关系，"
+        "再用一个 BP 神经网络同时预测这些指标，并用留出样本验证。",
     ),
     paper=Text(
         "Guo Chunsheng and others (2017), on predicting smoke components and sensory scores from routine chemistry with a "
         "BP neural network (in Chinese).",
         "郭春生等（2017）：基于BP神经网络的常规化学成分预测烟气成分和感官得分预测模型研究。",
     ),
-    network=_BP,
-    test_sheet=_TEST_SAMPLES,
+    network=METHODS["bp"],
+    test_sheet=TEST_SAMPLES,
     labels=(variables.SAMPLE,),
     inputs=variables.BLEND_CHEMISTRY,
     outputs=variables.SMOKE_AND_SCORES,
@@ -135,7 +143,7 @@ _SMOKE = Study(
     capacity=200,
     test_capacity=30,
     settings={"preset": "smoke", **_ALL_ROWS},
-    search={"sizes": "5,9,14,19"},
+    steps={"search": {"sizes": "5,9,14,19"}, "grey": {"rho": "0.5", "scaling": "zscore"}},
     readings=(
         Text(
             "The paper's body and abstract disagree. The body's DPS-style network (19 nodes, sigmoid slope 0.9, momentum "
@@ -144,15 +152,17 @@ _SMOKE = Study(
             "把预设改为 smoke-abstract 即为摘要的设置。两者都不保证与 DPS 的数值相同。",
         ),
         Text(
-            "The grey columns are formulas: ratio = total sugar / alkaloids, protein = 6.25 × (N − 0.1727 × alkaloids), "
+            "The data's pale grey columns are formulas: ratio = total sugar / alkaloids, "
+            "protein = 6.25 × (N − 0.1727 × alkaloids), "
             "Shmuk value = total sugar / protein, and the total score. Paste over them if you have measured values.",
-            "灰色列为公式：糖碱比 = 总糖/总植物碱，蛋白质 = 6.25×(总氮 − 0.1727×总植物碱)，施木克值 = 总糖/蛋白质，"
+            "数据表中的浅灰色列为公式：糖碱比 = 总糖/总植物碱，蛋白质 = 6.25×(总氮 − 0.1727×总植物碱)，施木克值 = 总糖/蛋白质，"
             "得分合计为六项之和。如有实测值或采用其他定义，可直接覆盖。",
         ),
         Text(
             "The network has about twice as many weights as the paper has values, and three test samples cannot support "
             "a pass mark. Judge it by cross-validation (loo is leave-one-out), beside the recommended model.",
-            "网络的权值个数约为论文数据个数的两倍，3 个验证样本也不足以判定合格。请以交叉验证（loo 为留一法）为准，并参考推荐模型。",
+            "网络的权值个数约为论文数据个数的两倍，3 个验证样本也不足以判定合格。"
+            "请以交叉验证（loo 为留一法）为准，并参考推荐模型。",
         ),
         Text(
             "The paper mixes relative deviation and RSD. They are separate columns here.",
@@ -167,7 +177,6 @@ _SMOKE = Study(
                 "灰色关联矩阵、随机参照及各关系的方向。",
             ),
             (screening.grey,),
-            columns=12,
         ),
         _HIDDEN_SIZE,
         _NETWORK,
@@ -175,13 +184,11 @@ _SMOKE = Study(
             Text("Hidden weights", "隐含层权值"),
             Text("The hidden layer's weight matrix and biases.", "隐含层的权重矩阵与阈值。"),
             (network.hidden_weights,),
-            columns=11,
         ),
         Part(
             Text("Output weights", "输出层权值"),
             Text("The output layer's weight matrix and biases.", "输出层的权重矩阵与阈值。"),
             (network.output_weights,),
-            columns=12,
         ),
         Part(
             Text("Scaling", "归一化参数"),
@@ -192,9 +199,8 @@ _SMOKE = Study(
         ),
         _results(
             Comparison(("bp", "linear", "auto", "mean"), "relative"),
-            Scatter(across=4),
             Scores(
-                ("n", "deviation", "rsd", "rsd_max", "relative", "baseline_relative"),
+                ("n", "deviation", "rsd", "rsd_max", "relative", "rmse"),
                 Text(
                     "Of a measured and a predicted value, relative deviation = |difference| / sum × 100 and RSD = SD / mean "
                     "× 100. An RSD of 5% is a gap of about 7%.",
@@ -202,9 +208,9 @@ _SMOKE = Study(
                     "相对标准偏差 5% 相当于两者相差约 7%。",
                 ),
             ),
-            columns=12,
         ),
-        _predictions(Predictions(("measured", "predicted", "relative", "deviation", "rsd"), stacked=True), 9),
+        _SCATTER,
+        _predictions(Predictions(("measured", "predicted", "relative", "deviation", "rsd"), stacked=True)),
         Part(
             Text("Total score", "得分合计"),
             Text(
@@ -212,7 +218,6 @@ _SMOKE = Study(
                 "得分合计的直接预测值与分项预测值之和。",
             ),
             (SumOfParts(_TOTAL_SCORE, within=("tar", "nicotine", "tpm")),),
-            columns=7,
             needs=(_TOTAL_SCORE.key, *_TOTAL_SCORE.sources),
         ),
     ),
@@ -226,11 +231,12 @@ _SENSORY = Study(
         "用斯皮尔曼相关和偏相关分析筛选化学成分，保留相关最强的 7 种，建立 BP 神经网络评估评吸质量，再用验证样本检验。",
     ),
     paper=Text(
-        "Chen Wei and others (2018), on a neural network model that evaluates the smoking quality of flue-cured tobacco (in Chinese).",
+        "Chen Wei and others (2018), on a neural network model that evaluates the smoking quality of "
+        "flue-cured tobacco (in Chinese).",
         "陈伟等（2018）：基于人工神经网络的烤烟评吸质量评估模型及实现。",
     ),
-    network=_BP,
-    test_sheet=_TEST_SAMPLES,
+    network=SCREENED_BP,
+    test_sheet=TEST_SAMPLES,
     labels=(variables.SAMPLE,),
     inputs=variables.LEAF_CHEMISTRY,
     outputs=variables.PANEL_SCORE,
@@ -239,7 +245,7 @@ _SENSORY = Study(
     capacity=300,
     test_capacity=60,
     settings={"preset": "sensory", **_ALL_ROWS},
-    search={"sizes": "golden"},
+    steps={"search": {"sizes": "golden"}, "partial": {"method": "pearson"}},
     readings=(
         Text(
             "The paper states no rule for keeping an input. Here the seven largest |Spearman correlations| on the training "
@@ -247,7 +253,8 @@ _SENSORY = Study(
             "论文未给出筛选标准。这里只用建模数据，保留斯皮尔曼相关系数绝对值最大的 7 个，并在每一折内重新筛选，以免低估误差。",
         ),
         Text(
-            "If protein was calculated from nitrogen and alkaloids, their partial correlations are undefined, and the table says so.",
+            "If protein was calculated from nitrogen and alkaloids, their partial correlations are undefined, "
+            "and the table says so.",
             "如果蛋白质是由总氮和总植物碱算出的，三者的偏相关系数无定义，表中会予以说明。",
         ),
         Text(
@@ -274,7 +281,7 @@ _SENSORY = Study(
         _NETWORK,
         _results(
             Scores(
-                ("bias", "mae", "signed_relative", "relative", "rmse", "baseline_rmse"),
+                ("bias", "mae", "signed_relative", "relative", "relative_max", "rmse"),
                 Text(
                     "An error is predicted − measured, so RMSE is about the 1:1 line.",
                     "误差 = 预测值 − 实测值，均方根误差相对于 1:1 线计算。",
@@ -288,10 +295,10 @@ _SENSORY = Study(
                 ),
                 Text("Agreement of predicted with measured", "预测值与实测值的相关性"),
             ),
-            Scatter(across=2, fitted_line=True),
+            Scatter(fitted_line=True),
             Comparison(("miv-bp", "bp", "stepwise", "linear", "auto", "mean"), "rmse"),
         ),
-        _predictions(Predictions(("measured", "predicted", "error", "signed_relative")), 7),
+        _predictions(Predictions(("measured", "predicted", "error", "signed_relative"))),
     ),
 )
 
@@ -300,13 +307,14 @@ _SOIL = Study(
     aim=Text(
         "Tries Pearson correlation and stepwise regression, then fits a BP network for each leaf grade and predicts a second "
         "site, with the accuracy by grade, year and component.",
-        "先做皮尔逊相关分析和逐步回归，再按等级分别建立 BP 神经网络，预测第二个地点的烟叶化学成分，并按等级、年份和成分统计精准度。",
+        "先做皮尔逊相关分析和逐步回归，再按等级分别建立 BP 神经网络，"
+        "预测第二个地点的烟叶化学成分，并按等级、年份和成分统计精准度。",
     ),
     paper=Text(
         "Zhang Mingqian and others, on predicting leaf chemistry with a BP neural network (in Chinese).",
         "张明乾等：BP神经网络烟叶化学成分预测模型构建。",
     ),
-    network=_BP,
+    network=METHODS["bp"],
     test_sheet=Text("Second site", "外部验证"),
     labels=(variables.YEAR, variables.PLOT, variables.GRADE),
     inputs=variables.SOIL_NUTRIENTS,
@@ -316,7 +324,7 @@ _SOIL = Study(
     capacity=600,
     test_capacity=150,
     settings={"preset": "soil", "cv": "5"},
-    search={"sizes": "formula"},
+    steps={"search": {"sizes": "formula"}, "stepwise": {"enter": "0.05", "remove": "0.10"}},
     readings=(
         Text(
             "There is one network for each grade, and one regression for each component over all grades. The paper's "
@@ -353,19 +361,22 @@ _SOIL = Study(
                 "训练集、验证集和测试集各自的决定系数。",
             ),
             (network.fit_by_subset,),
-            columns=6,
         ),
-        _results(Comparison(("bp", "stepwise", "auto", "mean"), "accuracy", chart=True), Scatter(across=2)),
+        _results(Comparison(("bp", "stepwise", "auto", "mean"), "accuracy", chart=True)),
+        _SCATTER,
         Part(
             Text("Accuracy", "预测精准度"),
-            Text(
-                "Accuracy at the second site by grade, year and component.",
-                "外部验证按等级、年份和成分统计的精准度。",
-            ),
-            (Accuracy(("grade",), 5), Accuracy(("year",), 6, chart=True), Accuracy(("grade", "year"), 48)),
-            columns=9,
+            Text("Accuracy on the test rows by grade and component.", "按等级和成分统计的预测精准度。"),
+            (Accuracy(("grade",), 8), Accuracy(("grade", "year"), 60)),
+            needs=("grade",),
         ),
-        _predictions(Predictions(("measured", "predicted", "accuracy")), 14),
+        Part(
+            Text("Years", "年份比较"),
+            Text("Accuracy on the test rows by year and component.", "按年份和成分统计的预测精准度。"),
+            (Accuracy(("year",), 20, chart=True),),
+            needs=("year",),
+        ),
+        _predictions(Predictions(("measured", "predicted", "accuracy"))),
     ),
     replicates=3,
 )

@@ -10,6 +10,8 @@ from xl_tobnn.studies.templates.formulas import Cells
 from xl_tobnn.text import Text
 
 MOST_NODES = 24
+# Edges stop at a node's rim, since Calc draws them over the nodes.
+_RIM = 0.035
 
 
 def network_diagram(draft: Draft) -> Any:
@@ -44,9 +46,15 @@ def network_diagram(draft: Draft) -> Any:
     # One line per side that runs to and fro between an outer node and each hidden node. Spare steps retrace
     # the last node's edges.
     for side, count, most in ((0, inputs, draft.inputs), (2, outputs, draft.outputs)):
-        steps = [step for i in range(most) for j in range(MOST_NODES) for step in ((side, i + 1), (1, j + 1))]
+        inwards = _RIM * (1 - side)
+        outer, inner = side + inwards, 1 - inwards
+        steps = [
+            step for i in range(most) for j in range(MOST_NODES) for step in ((outer, i + 1), (inner, j + 1))
+        ]
         x, node = (draft.work(column) for column in zip(*steps, strict=True))
-        y = draft.array(f"IFERROR(IF({x}=1,{height(node, hidden)},{height(node, count)}),NA())", len(steps))
+        y = draft.array(
+            f"IFERROR(IF(ABS({x}-1)<0.5,{height(node, hidden)},{height(node, count)}),NA())", len(steps)
+        )
         add(x, y, line={"color": "#C3CCD6", "width": 0.5})
     node = draft.work(range(1, MOST_NODES + 1))
     add(draft.work([1] * MOST_NODES), draft.array(height(node, hidden), MOST_NODES), marker=dot(1, 10))

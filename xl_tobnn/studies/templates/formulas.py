@@ -33,6 +33,10 @@ class Cells:
     def link(self, row: int = 0, column: int = 0) -> Formula:
         return Formula(f"={self.at(row, column)}")
 
+    def joined(self) -> str:
+        """An expression for a column's texts end to end; Excel 2016 has no CONCAT."""
+        return "&".join(str(self.at(row)) for row in range(self.rows))
+
 
 def sentence(words: Text, lang: Lang, **parts: object) -> str:
     """An expression for `words`, whose {placeholders} are filled by the expressions in `parts`."""

@@ -1,34 +1,22 @@
-"""The first sheet, and the status that every sheet shows."""
+"""The first sheet: what the workbook does, how to use it, and how it reads its paper."""
 
 from xlsxwriter.utility import quote_sheetname
 
 from xl_tobnn.studies.page import ACCENT, Page
-from xl_tobnn.studies.templates.draft import DOUBT, FAILED, FINE, Draft, Sheet
-from xl_tobnn.studies.templates.entry import DATA, HEADER_ROW, SETTINGS
+from xl_tobnn.studies.templates.draft import Draft
+from xl_tobnn.studies.templates.entry import DATA
+from xl_tobnn.studies.templates.settings import SETTINGS
+from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.studies.templates.study import Part
 from xl_tobnn.text import Text
 
 GUIDE = Text("Guide", "使用说明")
 
-_COUNTS = Text(
-    "Calculated from {training} training rows and {test} test rows.",
-    "已按 {training} 行建模数据和 {test} 行验证数据算出。",
-)
-_DROPPED = Text("Training rows left out for blanks: {rows}.", "有 {rows} 行建模数据因缺失而未使用。")
-_SIMULATED = Text(
-    "Simulated data, for demonstration only: replace it with your own. ",
-    "当前为模拟数据，仅供演示，请替换为自己的数据。",
-)
-_MIXED = Text(
-    "{rows} rows of simulated data are mixed with other rows. Clear them from both data sheets. ",
-    "还有 {rows} 行模拟数据与其他数据混在一起，请在两张数据表中清除。",
-)
-_ROW_ONE = Text(" (Row 1 is the header, in sheet row {row}.)", "（表头算作第 1 行，位于工作表第 {row} 行。）")
 
-
-def write_guide(draft: Draft, page: Page, parts: list[Part]) -> None:
+def write_guide(draft: Draft, page: Page, test_sheet: Text, parts: list[Part]) -> None:
     study = draft.study
-    sheet = Sheet(draft, page, study.title, 8)
+    sheet = Sheet(draft, page)
+    page.widths[0] = 22
 
     def heading(en: str, zh: str) -> None:
         page.raw.set_row(sheet.row, 6)
@@ -47,12 +35,13 @@ def write_guide(draft: Draft, page: Page, parts: list[Part]) -> None:
         "2.  如有需要，在“{settings}”表中修改论文的参数。\n"
         "3.  查看顶部的彩色状态栏（出错时会说明原因），然后复制所需的表格和图。",
         data=DATA,
-        test=study.test_sheet,
+        test=test_sheet,
         settings=SETTINGS,
         rows=draft.capacity,
         test_rows=draft.test_capacity,
     )
-    sheet.text(steps)
+    for step in steps.say(draft.lang).splitlines():
+        sheet.text(step)
     tools = Text(
         "Recalculating needs the add-in (tobnn install). Without it, save the file and use tobnn run. For more, "
         "fewer or other columns, tobnn study builds this workbook from your data file.",
@@ -77,36 +66,5 @@ def write_guide(draft: Draft, page: Page, parts: list[Part]) -> None:
         "本模板沿用论文的分析步骤。论文未公开原始数据，因此不复现其数值。",
     )
     sheet.text(origin, "note")
-
-
-def count_simulated_rows(draft: Draft) -> None:
-    """Names the count of sample rows that are still there, known by their first few inputs."""
-    data = draft.data
-    found = "0"
-    if data.simulated:
-        columns = range(len(data.labels), len(data.labels) + 4)
-        rows = [*data.training, *data.test]
-        sample = '&"|"&'.join(str(draft.work([row[j] for row in rows])) for j in columns)
-        known = draft.array(sample, len(rows))
-        present = (
-            '&"|"&'.join(f"INDEX({name},0,{j + 1})" for j in columns)
-            for name in ("training_data", "test_data")
-        )
-        found = "+".join(f"SUM(IF(ISNUMBER(MATCH({marks},{known},0)),1,0))" for marks in present)
-    draft.name("simulated_rows", draft.array(found))
-
-
-def write_status(draft: Draft) -> None:
-    """The first check that fails. Each waits for the one before, so that a failure is explained only once."""
-    chain = draft.reserve(len(draft.checks))
-    links = [f'IF({chain.at(i)}<>"",{chain.at(i)},{check})' for i, check in enumerate(draft.checks[1:])]
-    problem = draft.work([draft.checks[0], *links], chain).at(chain.rows - 1)
-    names_row = f'OR(ISNUMBER(FIND(", row ",{problem})),ISNUMBER(FIND(" 行“",{problem})))'
-    failure = f'"{FAILED}"&{problem}&IF({names_row},{draft.words(_ROW_ONE, row=HEADER_ROW + 1)},"")'
-    counts = draft.words(_COUNTS, training=f"(training_rows-{draft.fact('rows_dropped')})", test="test_rows")
-    dropped = (
-        f'IF({draft.fact("rows_dropped")}>0," "&{draft.words(_DROPPED, rows=draft.fact("rows_dropped"))},"")'
-    )
-    mixed, simulated = draft.words(_MIXED, rows="simulated_rows"), draft.words(_SIMULATED)
-    origin = f'IF(simulated_rows=0,"{FINE}","{DOUBT}"&IF(simulated_rows<training_rows+test_rows,{mixed},{simulated}))'
-    draft.name("status", draft.work([f'IF({problem}<>"",{failure},{origin}&{counts}&{dropped})']))
+    sheet.finish(study.title)
+    page.raw.set_portrait()

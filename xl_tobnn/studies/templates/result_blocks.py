@@ -7,8 +7,9 @@ from xl_tobnn.analysis.score import summary_labels
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
 from xl_tobnn.studies.page import Formula
-from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Sheet
+from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Call, Draft
 from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
 
 METRICS = summary_labels(0.95)
@@ -22,7 +23,9 @@ _VERDICTS = {
 }
 
 
-def metric_format(metric: str) -> str:
+def metric_format(draft: Draft, metric: str) -> str:
+    if metric in ("bias", "mae", "rmse", "error"):
+        return draft.error_format
     return "0" if metric == "n" else "0.00" if any(word in metric for word in _PERCENTAGES) else "0.000"
 
 
@@ -36,20 +39,20 @@ class Comparison:
 
     def __call__(self, sheet: Sheet) -> None:
         draft, label = sheet.draft, METRICS[self.metric]
+        options = f"methods={','.join(self.methods)}; metric={self.metric}"
+        given = "paper_options" + "&stepwise_options" * ("stepwise" in draft.study.steps)
         table = sheet.result(
             Text("{metric} of each method on the test rows", "各方法在验证样本上的{metric}", metric=label),
             len(self.methods),
-            [metric_format(self.metric)] * (draft.outputs + 1),
-            "TOB_COMPARE",
-            *("known_y", "known_x", "test_y", "test_x"),
-            options=f"methods={','.join(self.methods)}; metric={self.metric}",
-            given="paper_options",
+            [metric_format(draft, self.metric)] * (draft.outputs + 1),
+            Call("TOB_COMPARE", ("known_y", "known_x", "test_y", "test_x"), options, given),
+            needs="test_values>0",
             note=Text(
                 "The best is in bold. A model is useful only as far as it beats the mean baseline, which predicts "
                 "the training mean for every row.",
                 "粗体为最优。均值基准对每个样本都预测建模数据的平均值，模型只有优于它才有意义。",
             ),
-            heads=sheet.names[-draft.outputs :],
+            heads=sheet.outputs,
         )
         top, best = table.row + 2, "MAX" if self.metric == "accuracy" else "MIN"
         is_best = f"=B{top}={best}(B${top}:B${top + len(self.methods) - 1})"
@@ -61,14 +64,13 @@ class Comparison:
                 for i in range(values.rows)
             ]
             caption = Text("{metric} by output", "各输出的{metric}", metric=label)
-            sheet.figure(caption, [charts.bar(draft.book, series, None, label, upright=True)], rows=10)
+            sheet.figure(caption, [charts.dots(draft.book, series, None, None, label)], rows=10)
 
 
 @dataclass(frozen=True)
 class Scatter:
     """Measured against predicted, a chart for each output, with the 1:1 line and if wished a fitted one."""
 
-    across: int = 3
     fitted_line: bool = False
 
     def __call__(self, sheet: Sheet) -> None:
@@ -86,14 +88,14 @@ class Scatter:
                 for y, name, trend in zip(predicted, draft.models.values(), trends, strict=True)
             ]
             series.append(Series(ends, ends, None, "dashed", colour=3))
-            pictures.append(
-                charts.scatter(draft.book, series, sources[0].link(0, j), terms.MEASURED, terms.PREDICTED)
-            )
+            title = Formula(f"={sources[1].at(0, j)}", sheet.outputs[j])
+            pictures.append(charts.scatter(draft.book, series, title, terms.MEASURED, terms.PREDICTED))
         caption = Text(
             "Predicted against measured on the test rows (dashed: 1:1)",
             "验证样本的预测值与实测值（虚线为 1:1 线）",
         )
-        sheet.figure(caption, pictures, self.across, rows=15 if len(pictures) == 1 else 12)
+        across = 2 if len(pictures) in (1, 2, 4) else 3
+        sheet.figure(caption, pictures, across, rows=16 if across == 2 else 13)
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ class Scores:
         places = [list(METRICS).index(metric) + 1 for metric in self.metrics]
         size = len(METRICS) + 1, draft.outputs + 1
         scores = {
-            name: draft.result(*size, "TOB_SCORE", "test_y", draft.predicted(model), options="show=table")
+            name: draft.scored(*size, "test_y", draft.predicted(model), "show=table")
             for model, name in draft.models.items()
         }
         rows: list[list[object]] = [
@@ -117,11 +119,10 @@ class Scores:
         ]
         for j in range(1, draft.outputs + 1):
             for i, (name, table) in enumerate(scores.items()):
-                short = Text("Recommended", name.zh) if i else name
                 rows.append(
-                    [None if i else table.link(0, j), short, *(table.link(place, j) for place in places)]
+                    [None if i else table.link(0, j), name, *(table.link(place, j) for place in places)]
                 )
-        formats = ["General", "General", *map(metric_format, self.metrics)]
+        formats = ["General", "General", *(metric_format(draft, metric) for metric in self.metrics)]
         sheet.table(self.caption, rows, formats, self.note)
 
 
@@ -129,7 +130,13 @@ def cross_validation(sheet: Sheet) -> None:
     """Both models' verdicts. They rest on every training row, so they are steadier than a few test rows."""
     draft, grouped = sheet.draft, sheet.draft.by is not None
     count = draft.outputs * draft.groups + 1
-    paper, recommended = (draft.info("verdict", count, 6 + grouped, model) for model in (PAPER, RECOMMENDED))
+    paper, recommended = (
+        # A paper's model that is not cross-validated has no verdict, and that is no failure.
+        draft.result(
+            count, 6 + grouped, Call("TOB_INFO", (model,), "item=verdict"), f'{draft.fact("held_out")}<>""'
+        )
+        for model in (PAPER, RECOMMENDED)
+    )
 
     def verdict(cell: Cells) -> Formula:
         words = f'IF({cell}="","",{DASH})'
@@ -137,20 +144,20 @@ def cross_validation(sheet: Sheet) -> None:
             words = f'IF({cell}="{code}",{draft.words(meaning)},{words})'
         return Formula(f"={words}")
 
-    judged = [Text("Verdict: {model}", "结论：{model}", model=name) for name in draft.models.values()]
     errors = [*draft.models.values(), terms.LINEAR_REGRESSION, terms.MEAN_BASELINE]
-    rows: list[list[object]] = [[terms.OUTPUT, *[terms.GROUP] * grouped, *errors, *judged]]
+    rows: list[list[object]] = [[terms.OUTPUT, *[terms.GROUP] * grouped, *errors, *draft.models.values()]]
     for i in range(1, count):
-        names = [paper.link(i, j) for j in (0, 6)[: 1 + grouped]]
+        names = [recommended.link(i, j) for j in (0, 6)[: 1 + grouped]]
         figures = [paper.link(i, 2), *(recommended.link(i, j) for j in (2, 3, 4))]
         rows.append([*names, *figures, verdict(paper.at(i, 1)), verdict(recommended.at(i, 1))])
     sheet.table(
-        Text("Cross-validated RMSE on the training data", "建模数据的交叉验证均方根误差"),
+        Text("Cross-validation on the training data", "建模数据的交叉验证结果"),
         rows,
-        ["0.000"] * len(rows[0]),
+        [draft.error_format] * len(rows[0]),
         Text(
             'Each row is predicted by a model that has not seen it. "Beats" means clearly, beyond chance.',
             "每一行都由未见过它的模型预测。“优于”指明显优于，而非偶然。",
         ),
         grows=grouped,
+        spans=[(1 + grouped, len(errors), terms.RMSE), (1 + grouped + len(errors), 2, terms.VERDICT)],
     )

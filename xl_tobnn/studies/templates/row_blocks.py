@@ -1,19 +1,22 @@
 """Tables with a line for each test row, or for each group of test rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from xl_tobnn import terms
 from xl_tobnn.analysis.score import ROW_LABELS
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
-from xl_tobnn.studies.page import Formula
-from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Draft, Sheet
+from xl_tobnn.studies.page import Formula, text_width
+from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Call, Draft
 from xl_tobnn.studies.templates.formulas import DASH, Cells
 from xl_tobnn.studies.templates.result_blocks import metric_format
+from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.studies.templates.study import Variable
-from xl_tobnn.text import Text, listed
+from xl_tobnn.text import Text
 
-_ONE_LINE = Text(
+_FIGURE_ROWS = 10
+_FLAG_NOTE = Text(
     "The flag names any input outside the range of the training data; such a prediction is less reliable.",
     "“提示”列指出超出建模范围的输入，这类预测的可靠性较低。",
 )
@@ -37,10 +40,12 @@ class Predictions:
         draft, labels = sheet.draft, sheet.draft.test_labels
         sources = [*map(draft.per_row, self.metrics), draft.predicted(RECOMMENDED)]
         heads = [*(ROW_LABELS[metric] for metric in self.metrics), Text("Recommended", "推荐模型预测值")]
-        flags = draft.result(labels.rows, 1, "TOB_PREDICT", PAPER, "test_x", options="show=flag")
+        flags = draft.result(
+            labels.rows, 1, Call("TOB_PREDICT", (PAPER, "test_x"), "show=flag"), "test_rows>0"
+        )
         formats = [
             [
-                _value_format(variable) if key in ("measured", "predicted") else metric_format(key)
+                _value_format(variable) if key in ("measured", "predicted") else metric_format(draft, key)
                 for key in (*self.metrics, "predicted")
             ]
             for variable in draft.data.outputs
@@ -54,10 +59,10 @@ class Predictions:
             rows = [[*named(0), terms.OUTPUT, *heads]]
             for i in range(1, labels.rows):
                 for j in range(draft.outputs):
-                    output = Formula(f'=IF({labels.at(i)}="","",{sources[0].at(0, j)})')
+                    output = Formula(f'=IF({labels.at(i)}="","",{sources[-1].at(0, j)})')
                     rows.append([*named(i), output, *(source.link(i, j) for source in sources)])
-            shown = ["General", *formats[0]]
-            sheet.page.fit(labels.columns, max(sheet.names[-draft.outputs :], key=len))
+            shown = ["General", *max(formats, key=lambda each: len(each[0]))]
+            sheet.page.fit(labels.columns, max(sheet.outputs, key=text_width))
         else:
             outputs = range(draft.outputs)
             rows = [[*named(0), *heads * draft.outputs]]
@@ -69,20 +74,21 @@ class Predictions:
         spans = (
             []
             if self.stacked or draft.outputs == 1
-            else [sources[0].link(0, j) for j in range(draft.outputs)]
+            else [sources[-1].link(0, j) for j in range(draft.outputs)]
         )
         table = sheet.table(
             Text("Measured and predicted values of the test rows", "验证样本的实测值与预测值"),
             [[*row, None if i else terms.FLAG] for i, row in enumerate(rows)],
             [*["General"] * labels.columns, *shown, "General"],
-            _ONE_LINE,
+            _FLAG_NOTE,
             grows=True,
             spans=[(labels.columns + j * len(sources), len(sources), name) for j, name in enumerate(spans)],
         )
         last, step = table.columns - 1, draft.outputs if self.stacked else 1
-        sheet.page.fit(last, 40)
+        sheet.page.fit(last, 56)
+        sheet.page.put(table.row, last, terms.FLAG, "head left", **({"top": 0} if spans else {}))
         for i in range(1, labels.rows):
-            sheet.page.put(table.row + 1 + (i - 1) * step, last, flags.link(i), "note left", shrink=True)
+            sheet.page.put(table.row + 1 + (i - 1) * step, last, flags.link(i), "note left")
         sheet.page.raw.repeat_rows(table.row)
 
 
@@ -116,7 +122,7 @@ class SumOfParts:
             ]
         )
         pair = measured.at(0, total, measured.rows), sums
-        errors = draft.result(sums.rows, 1, "TOB_SCORE", *pair, options="show=rows; metric=relative")
+        errors = draft.scored(sums.rows, 1, *pair, "show=rows; metric=relative")
         for i in range(1, labels.rows):
             direct_cells = [
                 cells.link(i, total) for cells in (measured, predicted, draft.per_row("relative"))
@@ -126,8 +132,9 @@ class SumOfParts:
             )
         sheet.page.fit(6, 36)
         sheet.table(
-            Text(
-                "{name}, predicted directly and as a sum", "{name}的直接预测与分项求和", name=self.total.name
+            draft.words(
+                Text("{name}, predicted directly and as a sum", "{name}的直接预测与分项求和"),
+                name=draft.header(self.total.key),
             ),
             rows,
             ["General", *["0.00"] * 5, "General"],
@@ -150,7 +157,7 @@ class SumOfParts:
             exceeds = f"{'+'.join(str(predicted.at(row, j)) for j in parts)}>{predicted.at(row, whole)}"
             names = '&" + "&'.join(str(predicted.at(0, j)) for j in parts)
             tests[exceeds] = f'{names}&" > "&{predicted.at(0, whole)}'
-        flags = "&".join(f'IF({test},{words},"")' for test, words in tests.items())
+        flags = "&".join(f'IF({test},{words},"")' for test, words in tests.items()) or '""'
         return Formula(f'=IF(ISNUMBER({predicted.at(row)}),{flags},"")')
 
 
@@ -167,18 +174,16 @@ class Accuracy:
         if not set(self.keys) <= set(draft.data.keys):
             return
         columns = [draft.data.keys.index(key) for key in self.keys]
-        levels = {tuple(row[j] for j in columns) for row in draft.data.test}
-        room = max(self.room, len(levels) + 2)
+        room = max(self.room, min(draft.data.levels(self.keys), draft.test_capacity))
         numbers = _numbered(draft, [labels.at(0, j, labels.rows) for j in columns])
         accuracy = {model: draft.per_row("accuracy", model) for model in draft.models}
-        overall = [Text("Mean: {model}", "平均：{model}", model=name) for name in draft.models.values()]
         outputs = range(draft.outputs)
         rows: list[list[object]] = [
             [
                 *(labels.link(0, j) for j in columns),
                 terms.ROWS,
-                *(accuracy[PAPER].link(0, j) for j in outputs),
-                *overall,
+                *(draft.predicted().link(0, j) for j in outputs),
+                *draft.models.values(),
             ]
         ]
         for level in range(1, room + 1):
@@ -193,19 +198,36 @@ class Accuracy:
                 *(f"AVERAGE({','.join(each)})" for each in means),
             ]
             rows.append([Formula(f'=IF({level}>MAX({numbers}),"",IFERROR({cell},{DASH}))') for cell in cells])
-        by = listed((draft.data.labels[j].name for j in columns), " and ", "和")
-        caption = Text("Accuracy (%) by {by}", "不同{by}的预测精准度（%）", by=Text(by.en.lower(), by.zh))
+        by = draft.words(Text(" and ", "和")).join(["&", "&"]).join(map(draft.header, self.keys))
+        caption = draft.words(Text("Accuracy (%) by {by}", "不同{by}的预测精准度（%）"), by=by)
         formats = [*["General"] * len(columns), "0", *["0.00"] * (draft.outputs + 2)]
-        table = sheet.table(caption, rows, formats, grows=True, heads=sheet.names[-draft.outputs :])
-        draft.guard(f"MAX({numbers})>{room}", caption, room)
+        first, mean = len(columns) + 1, Text("Mean of the outputs", "各输出的平均")
+        spans = [(first, draft.outputs, draft.study.network), (first + draft.outputs, 2, mean)]
+        top = sheet.row
+        # The figure comes first, since the table's spare rows would leave a gap above it.
+        sheet.row += (_FIGURE_ROWS + 2) * self.chart
+        table = sheet.table(caption, rows, formats, grows=True, heads=sheet.outputs, spans=spans)
+        draft.guard(f"MAX({numbers})>{room}", room, Text("rows of accuracies", "行精准度"))
         if self.chart:
-            series = [
-                Series(str(table.below(0)), str(draft.feed(table.below(table.columns - 2 + i))), name)
-                for i, name in enumerate(draft.models.values())
-            ]
-            sheet.figure(
-                caption, [charts.bar(draft.book, series, None, ROW_LABELS["accuracy"], upright=True)], rows=10
-            )
+            sheet.row, end = top, sheet.row
+            sheet.figure(caption, [_by_year(draft, table)], rows=_FIGURE_ROWS)
+            sheet.row = end
+
+
+def _by_year(draft: Draft, table: Cells) -> Any:
+    """A line for each model over the years in order, or over 1, 2, 3, … if the labels are not years."""
+    labels = [table.at(i) for i in range(1, table.rows)]
+    years = [
+        f"IFERROR(IF(ABS(VALUE({label})-2000)<100,VALUE({label}),{i}),{i})"
+        for i, label in enumerate(labels, 1)
+    ]
+    places = draft.work([f'IF({label}="","",{year})' for label, year in zip(labels, years, strict=True)])
+    x = draft.work([f"IFERROR(SMALL({places},{i + 1}),NA())" for i in range(places.rows)])
+    series = []
+    for column, name in enumerate(draft.models.values(), table.columns - 2):
+        y = draft.work([f"INDEX({table.below(column)},MATCH({x.at(i)},{places},0))" for i in range(x.rows)])
+        series.append(Series(str(x), str(draft.feed(y)), name, "both"))
+    return charts.line(draft.book, series, None, None, ROW_LABELS["accuracy"], x_step=1)
 
 
 def _numbered(draft: Draft, columns: list[Cells]) -> Cells:

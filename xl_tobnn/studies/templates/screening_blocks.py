@@ -6,8 +6,9 @@ from xl_tobnn.analysis import stepwise_tables
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
 from xl_tobnn.studies.page import Formula
-from xl_tobnn.studies.templates.draft import RECOMMENDED, Sheet
+from xl_tobnn.studies.templates.draft import RECOMMENDED, Call
 from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
 
 _RANGES = ("known_y", "measured_x")
@@ -16,57 +17,60 @@ _KEPT = Text("Kept", "是否保留")
 
 
 def _bar_rows(sheet: Sheet) -> int:
-    return max(12, sheet.draft.inputs + 5)
+    return max(11, sheet.draft.inputs + 4)
 
 
-def _matrix(sheet: Sheet, function: str, show: str) -> Cells:
+def _matrix(sheet: Sheet, function: str, show: str, given: str = "") -> Cells:
     draft = sheet.draft
-    return draft.result(draft.inputs + 1, draft.outputs + 1, function, *_RANGES, options=f"show={show}")
+    return draft.result(draft.inputs + 1, draft.outputs + 1, Call(function, _RANGES, f"show={show}", given))
 
 
-def _shown_matrix(sheet: Sheet, caption: Text, function: str, show: str, note: object) -> Cells:
-    draft = sheet.draft
-    formats, heads = ["0.000"] * (draft.outputs + 1), sheet.names[-draft.outputs :]
-    options = f"show={show}"
-    return sheet.result(
-        caption, draft.inputs, formats, function, *_RANGES, options=options, note=note, heads=heads
-    )
+def _shown_matrix(sheet: Sheet, caption: Text, matrix: Cells, note: object, like: str = "") -> Cells:
+    rows = [[matrix.link(i, j) for j in range(matrix.columns)] for i in range(matrix.rows)]
+    return sheet.table(caption, rows, ["0.000"] * matrix.columns, note, heads=sheet.outputs, note_like=like)
 
 
 def impact(sheet: Sheet) -> None:
-    """Mean impact values of the model that screening ranked by, which has every input."""
+    """Mean impact values of the model that screening ranked by, which has every input. The strongest is first."""
     draft, outputs = sheet.draft, sheet.draft.outputs
-    unscreened = draft.call("TOB_TRAIN", "known_y", "known_x", given="screening_options")
+    unscreened = draft.text_of(Call("TOB_TRAIN", ("known_y", "known_x"), given="unscreened_options"))
     model = draft.work([f'IF({draft.option("screen_method")}="same",{unscreened},{RECOMMENDED})'])
     step = draft.work([f'IF({draft.option("step")}="","10%",{draft.option("step")})'])
-    table = draft.result(
-        draft.inputs + 1,
-        outputs + 10,
-        "TOB_MIV",
-        model,
-        "known_x",
-        options="show=table",
-        given=f'"step="&{step}',
-    )
+    call = Call("TOB_MIV", (model, "known_x"), "show=table", f'"step="&{step}')
+    found = draft.result(draft.inputs + 1, outputs + 10, call)
     rank, share, cumulative, effect, free_rank, outside = range(outputs + 2, outputs + 8)
     lines = range(draft.inputs + 1)
+    # Ties and inputs without a rank keep their order.
+    keys = draft.work(
+        [f"IF(ISNUMBER({found.at(i, rank)}),{found.at(i, rank)},9999)*9999+{i}" for i in lines[1:]]
+    )
+    order = draft.work([1, *(f"MOD(SMALL({keys},{i}),9999)+1" for i in lines[1:])])
+    table = draft.reserve(found.rows, found.columns)
+    for j in range(found.columns):
+        draft.work([f"INDEX({found},{order.at(i)},{j + 1})" for i in lines], table.at(0, j))
     sheet.table(
         Text("Mean impact value (MIV) of each input", "各输入变量的平均影响值（MIV）"),
         [
             [
-                *(table.link(i, j) for j in [*range(outputs + 1), share, cumulative, rank]),
-                draft.kept.link(i, 1),
+                table.link(i),
+                *(
+                    table.link(i, j + 1) if i else Formula(f"={draft.header(y.key)}")
+                    for j, y in enumerate(draft.data.outputs)
+                ),
+                *(table.link(i, j) for j in (share, cumulative, rank)),
+                Formula(f"=INDEX({draft.kept},{order.at(i)},2)"),
             ]
             for i in lines
         ],
-        ["General", *["0.000"] * outputs, "0.0", "0.0", "0", "General"],
+        ["General", *[draft.error_format] * outputs, "0.0", "0.0", "0", "General"],
         Text(
             "MIV is the mean of prediction (input raised) − prediction (input lowered), in the output's units. "
             "Inputs are ranked by the mean of |MIV| / output SD. It describes the model, not cause and effect.",
             "MIV 为“输入增大时的预测值 − 输入减小时的预测值”的平均，单位与输出相同；按 |MIV|/输出标准差的平均值排序。"
             "MIV 描述的是模型，不代表因果关系。",
         ),
-        heads=[Text("MIV: {n}", "平均影响值：{n}", n=name) for name in sheet.names[-outputs:]],
+        heads=[*sheet.outputs, Text("Contribution (%)", "相对贡献率（%）")],
+        spans=[(1, outputs, Text("MIV", "平均影响值"))],
     )
     titles = {
         share: Text("Contribution (%)", "相对贡献率（%）"),
@@ -82,6 +86,7 @@ def impact(sheet: Sheet) -> None:
             )
             for i, (j, title) in enumerate(titles.items())
         ],
+        across=2,
         rows=_bar_rows(sheet),
     )
     sheet.table(
@@ -101,19 +106,17 @@ def impact(sheet: Sheet) -> None:
 
 def grey(sheet: Sheet) -> None:
     draft = sheet.draft
-    grades = _shown_matrix(
-        sheet,
-        Text("Grey relational grades", "灰色关联矩阵"),
-        "TOB_GREY",
-        "grade",
-        Text(
-            "Z-scores, ρ = 0.5, extrema over all inputs for each output. Shading marks grades that beat shuffled "
-            "data at P < 0.05: pure noise also scores above 0.6, so the paper's bands are not used.",
-            "标准化处理，分辨系数 ρ=0.5，两级极差按每个输出分别求取。底色表示显著高于随机打乱的数据（P<0.05）："
-            "纯噪声的关联度也会超过 0.6，故不采用论文的强弱分级。",
-        ),
+    note = Text(
+        "Settings: {options}; extrema over all inputs for each output. Shading marks grades that beat shuffled "
+        "data at P < 0.05. Pure noise also scores above 0.6, so the paper's bands are not used.",
+        "参数：{options}；两级极差按每个输出分别求取。底色表示显著高于随机打乱的数据（P<0.05）。"
+        "纯噪声的关联度也会超过 0.6，故不采用论文的强弱分级。",
     )
-    chance, shuffled = _matrix(sheet, "TOB_GREY", "p"), _matrix(sheet, "TOB_GREY", "shuffled")
+    found, chance, shuffled = (
+        _matrix(sheet, "TOB_GREY", show, "grey_options") for show in ("grade", "p", "shuffled")
+    )
+    said = Formula("=" + draft.words(note, options="grey_options"))
+    grades = _shown_matrix(sheet, Text("Grey relational grades", "灰色关联矩阵"), found, said, "\n")
     draft.name("grey_p", chance)
     beats = f"=INDEX(grey_p,ROW()-ROW($A${grades.row + 1})+1,COLUMN())<0.05"
     sheet.page.highlight(grades.row + 1, 1, draft.inputs, draft.outputs, beats, "good bold")
@@ -129,21 +132,26 @@ def grey(sheet: Sheet) -> None:
     ]
     sheet.figure(
         Text("Each input's mean grade, beside that of shuffled data", "各输入变量的平均关联度及随机参照"),
-        [charts.bar(draft.book, series, None, Text("Mean grade", "平均关联度"), upright=True)],
+        [charts.dots(draft.book, series, None, None, Text("Mean grade", "平均关联度"))],
         rows=10,
     )
     signs = _STARS + Text(
         "Grades have no sign; these give the direction.", "关联度没有正负，方向可由本表判断。"
     )
-    _shown_matrix(sheet, Text("Spearman correlations", "斯皮尔曼相关系数"), "TOB_SPEARMAN", "stars", signs)
+    _shown_matrix(
+        sheet,
+        Text("Spearman correlations", "斯皮尔曼相关系数"),
+        _matrix(sheet, "TOB_SPEARMAN", "stars"),
+        signs,
+    )
 
 
 def rank_and_partial(sheet: Sheet) -> None:
     """For each output, Spearman and partial correlations side by side."""
     draft, count = sheet.draft, sheet.draft.inputs
     rows = count * draft.outputs + 1
-    spearman = draft.result(rows, 11, "TOB_SPEARMAN", *_RANGES, options="show=table")
-    partial = draft.result(rows, 12, "TOB_PARTIAL", *_RANGES, options="show=table")
+    spearman = draft.result(rows, 11, Call("TOB_SPEARMAN", _RANGES, "show=table"))
+    partial = draft.result(rows, 12, Call("TOB_PARTIAL", _RANGES, "show=table", "partial_options"))
     name, r, stars, p, n, df, remark = 1, 2, 3, 4, 5, 6, 11
     methods = {Text("Spearman", "斯皮尔曼相关系数"): spearman, Text("Partial", "偏相关系数"): partial}
     first, second = methods
@@ -161,27 +169,29 @@ def rank_and_partial(sheet: Sheet) -> None:
                 spearman.link(i, name), starred[0], spearman.link(i, p), spearman.link(i, n),
                 starred[1], partial.link(i, p), partial.link(i, df), draft.kept.link(i - top + 1, 1),
             ])  # fmt: skip
-        sheet.table(
-            Text("Correlations with {y}", "各输入变量与{y}的相关性", y=variable.name),
-            body,
-            ["General", "General", "0.000", "0", "General", "0.000", "0", "General"],
-            _STARS
-            + Text(
-                "Each partial correlation is Pearson's, controlling for all the other inputs.",
-                "偏相关为皮尔逊偏相关，控制其余全部输入变量。",
-            ),
+        caption = draft.words(
+            Text("Correlations with {y}", "各输入变量与{y}的相关系数"), y=draft.header(variable.key)
         )
         remarks = partial.at(top, remark, count)
         reason = draft.array(f'IFERROR(INDEX({remarks},MATCH(TRUE,LEN({remarks})>1,0)),"")')
-        sheet.row -= 1
-        sheet.text(reason.link(), "note", like="\n")
+        note = _STARS + Text(
+            "Each partial correlation ({options}) controls for all the other inputs. {reason}",
+            "偏相关（{options}）控制其余全部输入变量。{reason}",
+        )
+        sheet.table(
+            caption,
+            body,
+            ["General", "General", "0.000", "0", "General", "0.000", "0", "General"],
+            Formula("=" + draft.words(note, options="partial_options", reason=reason)),
+            note_like="\n",
+        )
         labels = str(spearman.at(top, name, count))
         series = [
             Series(labels, str(draft.feed(table.at(top, r, count))), label)
             for label, table in methods.items()
         ]
         sheet.figure(
-            Text("Correlations with {y}", "各输入变量与{y}的相关系数", y=variable.name),
+            caption,
             [charts.bar(draft.book, series, number_format="0.0")],
             rows=_bar_rows(sheet),
         )
@@ -189,7 +199,7 @@ def rank_and_partial(sheet: Sheet) -> None:
 
 def pearson(sheet: Sheet) -> None:
     draft = sheet.draft
-    marks = '&"|"&'.join(f"INDEX(measured_x,0,{j + 1})" for j in range(min(draft.inputs, 6)))
+    marks = draft.marks("measured_x", range(min(draft.inputs, 6)))
     firsts = f"MATCH({marks},{marks},0)=ROW(measured_x)-MIN(ROW(measured_x))+1"
     distinct = draft.array(f'IFERROR(SUM(IF(INDEX(measured_x,0,1)<>"",IF({firsts},1,0),0))-1,{DASH})')
     rows = _STARS + Text(
@@ -197,7 +207,9 @@ def pearson(sheet: Sheet) -> None:
         "n={n}，其中互不相同的输入行有 {distinct} 行；输入重复时 P 值偏小。",
     )
     note = Formula("=" + draft.words(rows, n=f"MAX({_matrix(sheet, 'TOB_PEARSON', 'n')})", distinct=distinct))
-    _shown_matrix(sheet, Text("Pearson correlations", "皮尔逊相关系数"), "TOB_PEARSON", "stars", note)
+    _shown_matrix(
+        sheet, Text("Pearson correlations", "皮尔逊相关系数"), _matrix(sheet, "TOB_PEARSON", "stars"), note
+    )
     r = _matrix(sheet, "TOB_PEARSON", "r")
     series = [Series(str(r.below(0)), str(draft.feed(r.below(j))), r.link(0, j)) for j in range(1, r.columns)]
     sheet.figure(
@@ -209,22 +221,33 @@ def pearson(sheet: Sheet) -> None:
 
 def stepwise(sheet: Sheet) -> None:
     draft = sheet.draft
+    note = Text(
+        "P to enter and remove: {options}. A dash did not enter. If no input enters, the model is the mean.",
+        "引入与剔除的 P 值：{options}。“—”表示未引入；没有变量引入时，模型即为平均值。",
+    )
+    figure = draft.error_format + "0"
     sheet.result(
         Text("Coefficients from stepwise regression", "逐步回归的回归系数"),
         draft.inputs + 1,
-        ['0.0000;-0.0000;"—"'] * (draft.outputs + 1),
-        "TOB_STEPWISE",
-        *_RANGES,
-        options="show=b",
-        note=Text(
-            "Inputs enter at P < 0.05 and leave at P > 0.10; — did not enter. If none enters, the model is the mean.",
-            "P<0.05 引入，P>0.10 剔除；— 表示未引入。没有变量引入时，模型即为平均值。",
-        ),
-        heads=sheet.names[-draft.outputs :],
+        [f'{figure};-{figure};"—"'] * (draft.outputs + 1),
+        Call("TOB_STEPWISE", _RANGES, "show=b", "stepwise_options"),
+        Formula("=" + draft.words(note, options="stepwise_options")),
+        heads=sheet.outputs,
     )
     heads = stepwise_tables.SUMMARY_HEADER
-    fit = draft.result(draft.outputs + 1, len(heads), "TOB_STEPWISE", *_RANGES, options="show=summary")
-    shown = {0: "General", 1: "0", 2: "0", 3: "0.000", 4: "0.000", 5: "0.000", 6: "0.00", 8: "0.000"}
+    fit = draft.result(
+        draft.outputs + 1, len(heads), Call("TOB_STEPWISE", _RANGES, "show=summary", "stepwise_options")
+    )
+    shown = {
+        0: "General",
+        1: "0",
+        2: "0",
+        3: "0.000",
+        4: "0.000",
+        5: draft.error_format,
+        6: "0.00",
+        8: "0.000",
+    }
     sheet.table(
         Text("Fit of the stepwise regressions", "逐步回归的拟合情况"),
         [[heads[j] for j in shown], *([fit.link(i, j) for j in shown] for i in range(1, fit.rows))],

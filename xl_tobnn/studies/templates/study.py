@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from xl_tobnn.text import Lang, Text, say
 
 if TYPE_CHECKING:
-    from xl_tobnn.studies.templates.draft import Sheet
+    from xl_tobnn.studies.templates.sheet import Sheet
 
 LANGUAGES: tuple[Lang, ...] = ("en", "zh")
 
@@ -91,6 +91,11 @@ class Data:
     def keys(self) -> list[str]:
         return [column.key for column in self.columns]
 
+    def levels(self, keys: Sequence[str]) -> int:
+        """How many combinations of these labels the rows hold."""
+        columns = [self.keys.index(key) for key in keys]
+        return len({tuple(row[j] for j in columns) for row in (*self.training, *self.test)})
+
 
 class Block(Protocol):
     """A table, figure or paragraph, which adds itself below what a sheet already holds."""
@@ -100,18 +105,17 @@ class Block(Protocol):
 
 @dataclass(frozen=True)
 class Part:
-    """One sheet of results, `columns` wide. It is left out if the data lacks a column that it `needs`."""
+    """One sheet of results. It is left out if the data lacks a column that it `needs`."""
 
     name: Text
     holds: Text
     blocks: tuple[Block, ...]
-    columns: int = 8
     needs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Study:
-    """`settings` are the training options filled in, and `search` those of the search for a hidden size.
+    """`settings` are the training options filled in, and `steps` those of other functions, such as search.
 
     `readings` say how we read the paper where it is silent or contradicts itself. `replicates` consecutive
     sample rows share their inputs.
@@ -130,7 +134,7 @@ class Study:
     capacity: int
     test_capacity: int
     settings: Mapping[str, str]
-    search: Mapping[str, str]
+    steps: Mapping[str, Mapping[str, str]]
     readings: tuple[Text, ...]
     parts: tuple[Part, ...]
     replicates: int = 1
