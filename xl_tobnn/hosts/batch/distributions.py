@@ -1,4 +1,4 @@
-"""The t, chi-squared and F functions, from scipy: formualizer's lose digits in the tails, where p-values lie.
+"""Distributions from scipy: formualizer's lose digits in the tails, where p-values lie.
 
 Arguments out of range give NaN, which becomes #NUM!.
 """
@@ -8,12 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 
-def _scipy(family: str, method: str, x: float, *freedom: int) -> float:
+def _scipy(family: str, method: str, x: float, *shape: float) -> float:
     from scipy import stats
 
     if x < 0 and family != "t":
         return math.nan
-    return float(getattr(getattr(stats, family), method)(x, *map(float, freedom)))
+    return float(getattr(getattr(stats, family), method)(x, *map(float, shape)))
 
 
 def _of(family: str, method: str) -> Callable[..., float]:
@@ -22,6 +22,10 @@ def _of(family: str, method: str) -> Callable[..., float]:
 
 def _left_tail_or_density(family: str) -> Callable[..., float]:
     return lambda *arguments: _scipy(family, "cdf" if arguments[-1] else "pdf", *arguments[:-1])
+
+
+def _counts(family: str, count: float, summed: bool, *shape: float) -> float:
+    return _scipy(family, "cdf" if summed else "pmf", float(math.floor(count)), *shape)
 
 
 def _t_tails(x: float, freedom: int, tails: int = 2) -> float:
@@ -49,5 +53,7 @@ _BY_NAMES: dict[str, Callable[..., Any]] = {
     "F.DIST.RT FDIST": _of("f", "sf"),
     "F.INV": _of("f", "ppf"),
     "F.INV.RT FINV": _of("f", "isf"),
+    "BINOM.DIST": lambda k, n, p, summed: _counts("binom", k, summed, int(n), p) if k <= n else math.nan,
+    "POISSON.DIST": lambda k, mean, summed: _counts("poisson", k, summed, mean),
 }
 DISTRIBUTION_FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}
