@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ _REASONS = {
     errno.ENOENT: Text("the file or its folder does not exist", "文件或其所在文件夹不存在"),
     errno.EISDIR: Text("it is a folder", "这是一个文件夹"),
     errno.ENOSPC: Text("the disk is full", "磁盘已满"),
+    errno.EROFS: Text("it is read-only, or is not an ordinary file", "它是只读的，或者不是普通文件"),
     errno.EACCES: Text(
         "access is denied; if it is open in Excel, close it and try again",
         "访问被拒绝；如果它正在 Excel 中打开，请关闭后重试",
@@ -41,6 +43,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".tobnn-{os.urandom(6).hex()}.tmp")
     with file_errors(path):
+        _refuse_protected(target)
         try:
             with draft.open("x+b") as stream:
                 if target.exists():
@@ -51,6 +54,14 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _refuse_protected(target: Path) -> None:
+    """Renaming would replace even a read-only file, or a device such as /dev/null."""
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "")
+    if target.exists() and not (target.is_file() and target.stat().st_mode & stat.S_IWUSR):
+        raise OSError(errno.EROFS, "")
 
 
 def refuse_overwriting(output: PathLike, *inputs: PathLike) -> None:

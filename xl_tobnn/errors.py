@@ -72,6 +72,20 @@ class LimitError(TobError):
 
 
 @contextmanager
+def memory_errors() -> Iterator[None]:
+    """Work within the stated limits can still be too much for a small machine."""
+    try:
+        yield
+    except MemoryError:
+        raise LimitError(
+            Text(
+                "There is not enough memory. Close other programs, or use fewer rows or columns.",
+                "内存不足。请关闭其他程序，或减少行数或列数。",
+            )
+        ) from None
+
+
+@contextmanager
 def speaking(lang: Lang | None) -> Iterator[None]:
     """Errors that leave this block print in `lang`, unless an inner block has already chosen."""
     try:

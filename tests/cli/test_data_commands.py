@@ -207,3 +207,34 @@ def test_samples_round_trip_through_a_database(tobnn):
 def test_a_misplaced_url_is_not_echoed(tobnn):
     done = tobnn("import", "--query", "SELECT", "1", "postgresql://lab:hunter2@127.0.0.1/lab")
     assert done.code == 1 and "hunter2" not in done.out + done.err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX pipes and devices")
+def test_a_closed_or_full_standard_output(tobnn):
+    command = [sys.executable, "-m", "xl_tobnn", "train", "leaf.csv", *TRAIN]
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as closed:
+        subprocess.run(command, stdout=closed, env=buffered, check=True)
+    assert tob.load("model.json").outputs == ("评吸得分",)
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=buffered, encoding="utf-8")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "Cannot use stdout: the disk is full.")
+
+
+def test_a_read_only_file_is_not_replaced(tobnn, model):
+    Path("out.csv").write_text("earlier")
+    Path("out.csv").chmod(0o444)
+    assert "只读" in tobnn("predict", "model.json", "leaf.csv", "-o", "out.csv").err
+    assert Path("out.csv").read_text() == "earlier"
+
+
+def test_running_out_of_memory_is_one_line(tobnn, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("xl_tobnn.analysis.training.fit_model", exhausted)
+    done = tobnn("train", "leaf.csv", *TRAIN)
+    assert (done.code, done.err.splitlines()[-1][:27]) == (1, "There is not enough memory.")
+    assert tob.call("TOB_TRAIN", [[1], [5], [2], [7]], [[1], [2], [3], [9]]) == [[tob.CellError("#NUM!")]]

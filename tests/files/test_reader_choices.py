@@ -270,7 +270,7 @@ def test_a_unit_that_the_header_names_is_dropped_from_its_cells(read):
     found = read("总糖（%）;焦油(mg);c\n24.5%;8 mg;1\n23;7.5mg;2\n21.25 ％;9;3\n")
     assert found.table.numbers([0, 1]).tolist() == [[24.5, 8], [23, 7.5], [21.25, 9]]
     assert not found.notes
-    with pytest.raises(DataError, match="第 3 行.*7.5 g"):
+    with pytest.raises(DataError, match=r"第 3 行.*7.5 g"):
         read("焦油(mg),c\n8 mg,1\n7.5 g,2\n").table.numbers()
 
 

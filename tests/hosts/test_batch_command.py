@@ -42,6 +42,11 @@ def test_failed_cells_are_listed_and_the_exit_code_says_so(folder):
     assert tobnn_run(folder / "b 烘丝（2024）.XLSX", "-o", folder / "out.xlsx").exit_code == 0
 
 
+def test_an_output_with_no_extension_is_a_folder(folder, tmp_path):
+    tobnn_run(folder / "c.xlsx", "-o", tmp_path / "results")
+    assert names(tmp_path / "results") == ["c.xlsx"]
+
+
 def test_messages_in_chinese(folder, monkeypatch):
     monkeypatch.setenv("TOBNN_LANG", "zh")
     done = tobnn_run(folder)

@@ -1,5 +1,6 @@
 """What commands print: messages in the user's language, and progress bars on long work."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from xl_tobnn import progress
+from xl_tobnn.atomic import file_errors
 from xl_tobnn.text import Lang, Text, say, system_language
 
 _QUIET_SECONDS = 0.5
@@ -17,8 +19,16 @@ def words(en: str, zh: str) -> str:
     return Text(en, zh).say(system_language())
 
 
-def tell(message: object, lang: Lang | None = None) -> None:
-    print(say(message, lang or system_language()))
+def tell(message: object, lang: Lang | None = None, end: str = "\n") -> None:
+    """A reader that stops early, as `head` does, is no failure, and the command goes on to write its files."""
+    with file_errors("stdout"):
+        try:
+            print(say(message, lang or system_language()), end=end, flush=True)
+        except OSError as error:
+            # What is left in the buffer would fail again on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not isinstance(error, BrokenPipeError):
+                raise
 
 
 def warn(message: object, lang: Lang | None = None) -> None:

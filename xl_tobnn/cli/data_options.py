@@ -5,7 +5,6 @@ import io
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from pathlib import Path
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from xl_tobnn.atomic import file_errors, refuse_overwriting
-from xl_tobnn.cli.console import warn, words
+from xl_tobnn.atomic import refuse_overwriting
+from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.text import Lang, Text, language_of
 
 if TYPE_CHECKING:
@@ -134,9 +133,7 @@ def _print_whole(text: str) -> None:
     except UnicodeEncodeError:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A reader that stops early, as `head` does, is no failure.
-    with file_errors("stdout"), suppress(BrokenPipeError):
-        print(text, end="", flush=True)
+    tell(text, end="")
 
 
 def _printable(name: str) -> str:

@@ -10,7 +10,7 @@ import typer
 
 from xl_tobnn import __version__, cli
 from xl_tobnn.cli.console import progress_bars, warn, words
-from xl_tobnn.errors import TobError
+from xl_tobnn.errors import TobError, memory_errors
 from xl_tobnn.text import Text, system_language
 
 # The exit code that typer gives for Ctrl-C.
@@ -60,7 +60,7 @@ def main() -> None:
             # A cp936 console has no ³, and that must not stop a command.
             stream.reconfigure(errors="backslashreplace")
     try:
-        with progress_bars():
+        with progress_bars(), memory_errors():
             build_app()(prog_name="tobnn")
     except TobError as error:
         warn(error.text if error.lang is None and system_language() == "zh" else error)

@@ -10,7 +10,7 @@ import numpy as np
 from xl_tobnn.analysis.names import is_among
 from xl_tobnn.analysis.option_values import word
 from xl_tobnn.atomic import PathLike, file_errors
-from xl_tobnn.errors import DataError, FileError, LimitError, OptionError
+from xl_tobnn.errors import DataError, FileError, OptionError, memory_errors
 from xl_tobnn.files.reading.extraction import DataFile, extract, some
 from xl_tobnn.files.reading.grid import Box, Grid, Kind
 from xl_tobnn.files.reading.layout import Block, block_in, find_blocks, is_minor
@@ -43,18 +43,13 @@ def read_table(
     area = Box.parse(range) if range else None
     _check_options(header_rows, decimal)
     decimal = _DECIMAL_MARKS[word(decimal)] if decimal else None
-    try:
+    with memory_errors():
         grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter, decimal)
         blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
         block = _choose(blocks, wanted, path.name)
         if area is None:
             _refuse_long_lines(block, path.name)
         found = extract(block, path.name, labels, decimal)
-    except MemoryError:
-        too_large = Text(
-            "There is not enough memory to read {path}.", "内存不足，无法读取 {path}。", path=path
-        )
-        raise LimitError(too_large) from None
     if not len(found.table) or not found.table.width:
         raise _no_table(path.name)
     if any(other.grid is not block.grid for other in blocks):

@@ -14,7 +14,7 @@ from xl_tobnn.analysis.cells import Cell, Grid, Rows, is_empty, is_name
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.analysis.names import with_suggestion
 from xl_tobnn.analysis.options import Options, option_pairs
-from xl_tobnn.errors import CellError, DataError, OptionError, TobError
+from xl_tobnn.errors import CellError, DataError, OptionError, TobError, memory_errors
 from xl_tobnn.sheet.registry import Function, registry
 from xl_tobnn.sheet.store import ModelStore
 from xl_tobnn.text import Lang, Text, language_of
@@ -46,7 +46,7 @@ def evaluate(name: str, arguments: Sequence[Any], store: ModelStore) -> tuple[Gr
             if argument.kind == "model":
                 given[argument.name] = _model(given[argument.name], store)
         extras = {"store": store} if function.uses_store else {}
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), memory_errors():
             rows = function.body(**given, options=options, **extras)
         if options.pad:
             limits.CELLS.check(options.pad[0] * max(options.pad[1], len(rows[0])))

@@ -80,7 +80,6 @@ def _driver_message(error: Exception) -> str:
 def _missing_driver(error: ImportError) -> Text:
     module = (error.name or "").partition(".")[0]
     packages = {
-        "sqlalchemy": "xl-tobnn[database]",
         "psycopg": "psycopg[binary]",
         "psycopg2": "psycopg2-binary",
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 from xl_tobnn import atomic
 from xl_tobnn.analysis.cells import Grid
 from xl_tobnn.atomic import PathLike
-from xl_tobnn.errors import FileError
+from xl_tobnn.errors import FileError, memory_errors
 from xl_tobnn.files.package import changes
 from xl_tobnn.files.package.addresses import LAST_COLUMN, LAST_ROW, Area
 from xl_tobnn.files.package.archive import damaged, not_a_workbook, open_archive
@@ -31,7 +31,7 @@ def run(source: PathLike, target: PathLike | None = None, *, in_place: bool = Fa
     `in_place=True`. A file that cannot be read or written raises `FileError`.
     """
     source = Path(source)
-    with open_archive(source) as archive, _collector_paused():
+    with open_archive(source) as archive, _collector_paused(), memory_errors():
         with _malformed_as_damaged(source):
             book = Workbook(Package(archive))
         target = _checked_target(source, target, in_place)

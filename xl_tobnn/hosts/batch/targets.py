@@ -50,7 +50,7 @@ def plan(paths: Sequence[Path], output: Path | None, in_place: bool) -> list[tup
         return [(source, None) for source in sources]
     if output is None:
         targets = list(map(beside, sources))
-    elif len(paths) == 1 and not paths[0].is_dir() and not output.is_dir():
+    elif len(paths) == 1 and not paths[0].is_dir() and output.suffix and not output.is_dir():
         targets = [output]
     elif output.suffix.lower() in SUFFIXES and not output.is_dir():
         raise FileError(
