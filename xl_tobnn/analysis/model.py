@@ -57,6 +57,11 @@ class Model:
 
         return fingerprint_of(self)
 
+    @cached_property
+    def held_out(self) -> Floats | None:
+        """(rows used, outputs): each row's held-out prediction, or NaN. Training sets it, and it is not stored."""
+        return None
+
     @property
     def handle(self) -> str:
         return f"{self.name} [{self.rows_used}/{self.rows_given}] #{self.fingerprint}"

@@ -45,6 +45,7 @@ def fit_model(
     labels = ("",) if layout.by is None else layout.inputs[layout.by].levels
     fits: list[Fit] = []
     groups = []
+    unseen = np.full_like(samples.y, np.nan)
     pool: tuple[int, HeldOut | None] | None = None
     for level in progress.track(range(len(labels)), Text("Models", "模型")):
         rows = row_groups == level
@@ -61,7 +62,10 @@ def fit_model(
         else:
             position, validation = len(fits) - 1, fits[-1].validation
         groups.append(Group(labels[level], int(rows.sum()), position, bool(thin), validation))
-    return Model(
+        if held_out:
+            own = (held_out.samples.groups == level) & ~np.isnan(held_out.mean[:, 0])
+            unseen[np.isin(samples.rows, held_out.samples.rows[own])] = held_out.model[own]
+    model = Model(
         settings.label,
         settings.method,
         layout,
@@ -75,6 +79,8 @@ def fit_model(
         tuple(fits),
         tuple(groups),
     )
+    vars(model)["held_out"] = unseen
+    return model
 
 
 def _fit(

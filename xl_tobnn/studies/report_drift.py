@@ -6,20 +6,25 @@ from typing import Any
 import numpy as np
 
 from xl_tobnn import terms
-from xl_tobnn.analysis import drift_tables
+from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.drift import Drift, Track
+from xl_tobnn.analysis.drift_tables import BEYOND, ERROR, LOWER_LIMIT, SCORE_HEADER, UPPER_LIMIT, track_scores
 from xl_tobnn.analysis.drift_wording import conclusion, finding, remarks, track_name
 from xl_tobnn.analysis.statistic_cells import number_or_blank
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.numerics import control
 from xl_tobnn.numerics.arrays import Ints
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet, new_report, round_range
+from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet, new_report, round_step
 from xl_tobnn.text import Text
 
-STATUS_STYLES = {"drifted": "bad", "stable": "good", "too-few": "doubtful"}
+_STYLES = {"drifted": "bad", "stable": "good", "too-few": "doubtful"}
 _TREND = Text("Moving average", "移动平均")
 _SEQUENCE = Text("Order in time", "时间顺序")
+_WITHIN = Text("Within the control limits", "在控制限之内")
+_HEADER = [
+    terms.ROW, terms.MEASURED, terms.PREDICTED, ERROR, _TREND, LOWER_LIMIT, UPPER_LIMIT, _WITHIN, BEYOND, _SEQUENCE,
+]  # fmt: skip
 _MOST_POINTS, _MOST_CHARTS = 500, 60
 _RED, _ORANGE = 5, 1
 
@@ -27,14 +32,14 @@ _RED, _ORANGE = 5, 1
 def drift_report(result: Drift, path: PathLike) -> None:
     """Writes a workbook with the result of `drift`."""
     with new_report(path, result.lang, Text("Drift check", "漂移检查"), result.model.handle) as sheet:
-        sheet.paragraph(conclusion(result), f"bold {STATUS_STYLES[result.status]}")
+        sheet.paragraph(conclusion(result), f"bold {_STYLES[result.status]}")
         for remark in remarks(result):
             sheet.paragraph(remark)
         names = [track_name(result, track) for track in result.tracks]
         sheet.heading(Text("Errors now and in training", "当前误差与训练时的比较"))
-        scores = zip(names, drift_tables.track_scores(result), strict=True)
-        sheet.table([[terms.OUTPUT, *drift_tables.SCORE_HEADER], *([name, *cells] for name, cells in scores)])
-        found = [Marked(finding(result, track), STATUS_STYLES[track.status]) for track in result.tracks]
+        scores = zip(names, track_scores(result), strict=True)
+        sheet.table([[terms.OUTPUT, *SCORE_HEADER], *([name, *cells] for name, cells in scores)])
+        found = [Marked(finding(result, track), _STYLES[track.status]) for track in result.tracks]
         sheet.table([[terms.OUTPUT, terms.VERDICT], *map(list, zip(names, found, strict=True))], wide=1)
         sheet.heading(Text("Control charts", "残差控制图"))
         add_control_charts(sheet, result)
@@ -62,45 +67,40 @@ def add_control_charts(sheet: ReportSheet, result: Drift) -> None:
     times = result.data.numbers if as_given else np.argsort(result.order) + 1
     blocks = [sheet.block(track_name(result, track), _points(result, track, times)) for track in tracks]
     x_title = terms.ROW if as_given else _SEQUENCE
-    sheet.charts([partial(_chart, block, x_title) for block in blocks], across=1, rows=11)
+    sheet.charts([partial(_chart, block, x_title) for block in blocks], across=1, rows=13)
 
 
-def _points(result: Drift, track: Track, times: Ints) -> list[list[Any]]:
+def _points(result: Drift, track: Track, times: Ints) -> Rows:
+    """Rows under _HEADER."""
     data, at = result.data, (track.rows, track.output)
-    limit = result.limits[at]
-    beyond = np.where(result.beyond[at], track.errors, np.nan)
-    trend = control.trend(track.errors.clip(-limit, limit))
+    errors, limit, beyond = track.errors, result.limits[at], result.beyond[at]
+    trend = control.trend(errors.clip(-limit, limit))
+    sorted_out = np.where(beyond, np.nan, errors), np.where(beyond, errors, np.nan)
     numbers = np.column_stack(
-        [data.measured[at], data.predicted[at], track.errors, trend, -limit, limit, beyond]
+        [data.measured[at], data.predicted[at], errors, trend, -limit, limit, *sorted_out]
     )
-    header = [terms.ROW, terms.MEASURED, terms.PREDICTED, drift_tables.ERROR, _TREND]
-    header += [drift_tables.LOWER_LIMIT, drift_tables.UPPER_LIMIT, drift_tables.BEYOND, _SEQUENCE]
     latest = track.rows[-_MOST_POINTS:]
     body = zip(
         data.numbers[latest].tolist(), numbers[-_MOST_POINTS:].tolist(), times[latest].tolist(), strict=True
     )
-    return [header, *([number, *map(number_or_blank, row), time] for number, row, time in body)]
+    return [_HEADER, *([number, *map(number_or_blank, row), time] for number, row, time in body)]
 
 
 def _chart(block: Block, x_title: Text) -> Any:
-    x, body = block.ref(8), block.rows[1:]
-    series = [
-        charts.Series(x, block.ref(3), drift_tables.ERROR, "both" if len(body) <= 100 else "points", 0),
-        charts.Series(x, block.ref(4), _TREND, "line", _ORANGE),
-        charts.Series(x, block.ref(5), Text("Control limits", "控制限"), "dashed", _RED),
-        charts.Series(x, block.ref(6), None, "dashed", _RED),
+    def series(column: Text, name: Text | None, draw: Any, colour: int) -> charts.Series:
+        return charts.Series(
+            block.ref(len(_HEADER) - 1), block.ref(_HEADER.index(column)), name, draw, colour
+        )
+
+    drawn = [
+        series(_WITHIN, ERROR, "points", 0),
+        series(_TREND, _TREND, "line", _ORANGE),
+        series(LOWER_LIMIT, Text("Control limits", "控制限"), "dashed", _RED),
+        series(UPPER_LIMIT, None, "dashed", _RED),
     ]
-    if any(row[7] is not None for row in body):
-        series.append(charts.Series(x, block.ref(7), drift_tables.BEYOND, "points", _RED))
-    reach = 1.1 * max(max(abs(row[3]), row[6]) for row in body)
-    ends = np.array([body[0][8], body[-1][8]], float)
-    return charts.scatter(
-        block.sheet.book,
-        series,
-        block.caption,
-        x_title,
-        drift_tables.ERROR,
-        x_range=round_range(ends),
-        y_range=round_range(np.array([-reach, reach])),
-        x_step=1 if np.ptp(ends) < 10 else None,
-    )
+    if any(row[_HEADER.index(BEYOND)] is not None for row in block.rows[1:]):
+        drawn.append(series(BEYOND, BEYOND, "points", _RED))
+    ends = np.array([block.rows[1][-1] - 0.5, block.rows[-1][-1] + 0.5])
+    step = max(1, round_step(ends, 12) or 1)
+    across = step * np.floor(ends[0] / step), step * np.ceil(ends[1] / step)
+    return charts.scatter(block.sheet.book, drawn, block.caption, x_title, ERROR, x_range=across, x_step=step)

@@ -12,7 +12,7 @@ from xl_tobnn.analysis.model import NO_HELD_OUT_ERROR, Model
 from xl_tobnn.analysis.model_summary import scheme_name
 from xl_tobnn.analysis.model_tables import InfoOptions, model_table
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet
+from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet, bar_chart
 from xl_tobnn.text import Text, listed
 
 _VERDICTS = {
@@ -76,7 +76,13 @@ def _add_held_out(sheet: ReportSheet, model: Model) -> None:
     rows = [[row[at] for at in order] for row in table]
     sheet.table(rows, caption=Text("On rows that it had not seen", "在未参与训练的样本上"))
     title = Text("Held-out RMSE, as % of the mean baseline's", "留出样本均方根误差（以均值基准为 100%）")
-    if shares := [[row[0], *(100 * error / row[3] for error in row[1:4])] for row in rows[1:] if row[3]]:
+    if len(model.outputs) == 1:
+        alone = sheet.block(
+            verdicts.MODEL_ERROR,
+            [[terms.METHOD, terms.RMSE], *map(list, zip(_RIVALS, rows[1][1:4], strict=True))],
+        )
+        sheet.charts([partial(bar_chart, alone)], across=1, rows=7)
+    elif shares := [[row[0], *(100 * error / row[3] for error in row[1:4])] for row in rows[1:] if row[3]]:
         block = sheet.block(title, [[terms.OUTPUT, *_RIVALS], *shares])
         sheet.charts([partial(_rivals_chart, block, None)], across=1, rows=10)
 

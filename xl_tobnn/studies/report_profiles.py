@@ -4,6 +4,8 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from xl_tobnn import terms
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.analysis.profiles import SWING_HEADER, Curve, Profiles, profile
@@ -11,7 +13,7 @@ from xl_tobnn.analysis.table import Data
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.report_flags import skill_flags
-from xl_tobnn.studies.report_sheet import Block, ReportSheet, new_report, round_range
+from xl_tobnn.studies.report_sheet import Block, ReportSheet, new_report, round_range, round_step
 from xl_tobnn.text import Lang, Text, listed
 
 WHAT_IF = Text("What-if", "假设分析")
@@ -139,10 +141,9 @@ def _chart(block: Block, profiles: Profiles, curves: list[Curve], output: int, e
     title = f"{column.name} [{lone}]" if lone else column.name
     if column.is_label:
         return charts.dots(book, series + marks, title, None, model.outputs[output], ends)
-    across = round_range(
-        profiles.values[[at for c in curves for at in (c.rows.start, c.rows.stop - 1)], curves[0].position]
-    )
-    return charts.line(book, series + marks, title, None, model.outputs[output], x_range=across, y_range=ends)
+    settings = np.concatenate([profiles.values[curve.rows, curve.position] for curve in curves])
+    axes: dict[str, Any] = {"x_range": round_range(settings, 5), "x_step": round_step(settings, 5)}
+    return charts.line(book, series + marks, title, None, model.outputs[output], y_range=ends, **axes)
 
 
 def _flagged_runs(profiles: Profiles, curve: Curve) -> list[slice]:

@@ -8,11 +8,12 @@ import numpy as np
 from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.measured_rows import MeasuredRows
-from xl_tobnn.analysis.shifts import Impacts, impacts, importance
+from xl_tobnn.analysis.shifts import impacts, importance
 from xl_tobnn.analysis.statistic_cells import number_or_blank
-from xl_tobnn.numerics.arrays import Floats, Ints
+from xl_tobnn.analysis.validation import root_mean_square
+from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import ReportSheet, round_range
+from xl_tobnn.studies.report_sheet import ReportSheet, bar_chart, round_range
 from xl_tobnn.text import Text, listed
 
 _MOST_ROWS, _MOST_BARS = 1000, 20
@@ -25,9 +26,23 @@ def unseen_predictions(data: MeasuredRows) -> Floats:
     unseen = np.full_like(data.predicted, np.nan)
     if len(data.trained_on):
         unseen[:] = data.predicted
-        kept = getattr(data.model, "held_out", None)
-        unseen[data.trained_on] = np.nan if kept is None else kept
+        unseen[data.trained_on] = data.model.held_out if _in_training_order(data) else np.nan
     return unseen
+
+
+def _in_training_order(data: MeasuredRows) -> bool:
+    """Whether the model still has its held-out predictions, and they line up with these rows."""
+    model, rows = data.model, data.trained_on
+    if model.held_out is None:
+        return False
+    errors = (model.held_out - data.measured[rows])[:, data.outputs]
+    for level, group in enumerate(model.groups):
+        own = errors[(data.groups[rows] == level) & np.isfinite(errors[:, 0])]
+        if (found := group.validation) and not (
+            len(own) == found.rows and np.allclose(root_mean_square(own), found.rmse[data.outputs], 1e-6, 0)
+        ):
+            return False
+    return True
 
 
 def evenly(rows: Ints) -> Ints:
@@ -40,22 +55,24 @@ def add_measured(sheet: ReportSheet, data: MeasuredRows, unseen: Floats) -> None
     held_out = np.isfinite(unseen[rows, 0])
     title = Text("Measured against predicted", "实测值与预测值")
     sheet.heading(title)
-    sheet.note(_what_is_plotted(data, held_out, len(rows)))
-    known = len(data.trained_on) > 0
+    # Test rows that cannot be told from the others must not be called fitted.
+    tested = any(score.part == "test" for fit in data.model.fits for score in fit.scores)
+    known = len(data.trained_on) > 0 and (not tested or _in_training_order(data))
+    sheet.note(_what_is_plotted(data, held_out, known))
     kinds = {_FITTED if known else terms.PREDICTED: np.where(held_out[:, None], np.nan, data.predicted[rows])}
     kinds[_HELD_OUT] = unseen[rows]
     predictions = {name: values for name, values in kinds.items() if np.isfinite(values).any()}
     add_scatter_charts(sheet, title, data, rows, predictions)
 
 
-def _what_is_plotted(data: MeasuredRows, held_out: Any, shown: int) -> Text:
+def _what_is_plotted(data: MeasuredRows, held_out: Mask, known: bool) -> Text:
     words = Text("The closer to the diagonal, the better.", "点越靠近对角线越好。")
     if held_out.any():
         words += Text(
             "A held-out prediction was made without that row, so it shows what to expect of new samples.",
             "留出预测值是在该行未参与训练时得到的，能反映对新样本的预测效果。",
         )
-    if not len(data.trained_on):
+    if not known:
         words += Text(
             "Any of these rows that the model was trained on look better than new samples will.",
             "其中参与过训练的行会显得比新样本更准。",
@@ -65,11 +82,11 @@ def _what_is_plotted(data: MeasuredRows, held_out: Any, shown: int) -> Text:
             "A fitted value is for a row that the model learnt from, so it looks better than new samples will.",
             "拟合值来自参与训练的行，会显得比新样本更准。",
         )
-    if shown < data.scored.sum():
+    if len(held_out) < data.scored.sum():
         words += Text(
             "{shown:,} evenly spaced rows of {count:,} are shown.",
             "图中为从 {count:,} 行中等距抽取的 {shown:,} 行。",
-            shown=shown,
+            shown=len(held_out),
             count=data.scored.sum(),
         )
     return words
@@ -136,12 +153,7 @@ def add_importance(sheet: ReportSheet, data: MeasuredRows) -> None:
     rows = [[layout.names[at], float(share[at]), *change[at].tolist()] for at in moving]
     sheet.table([[*header, *model.outputs], *rows])
     block = sheet.block(title, [header, *(row[:2] for row in rows[:_MOST_BARS])])
-    bars = len(block.rows) - 1
-    sheet.charts(
-        [lambda: charts.bar(sheet.book, [charts.Series(block.ref(0), block.ref(1))], None, header[1])],
-        across=1,
-        rows=4 + bars,
-    )
+    sheet.charts([partial(bar_chart, block)], across=1, rows=3 + len(block.rows))
 
 
 def _effects(data: MeasuredRows, moving: list[int]) -> tuple[Floats, Floats]:
@@ -152,7 +164,7 @@ def _effects(data: MeasuredRows, moving: list[int]) -> tuple[Floats, Floats]:
         if len(rows := np.flatnonzero(data.scored & (data.groups == level))):
             values = data.forecast.rows.values[evenly(rows)]
             lows = np.zeros(values.shape[1])
-            found: Impacts = impacts(model.predict_values, model.layout, values, moving, "1sd", lows)
+            found = impacts(model.predict_values, model.layout, values, moving, "1sd", lows)
             changes.append(found.absolute)
             scores.append(importance(found, "1sd", model.fits[group.fit].outputs.sd))
             counts.append(len(rows))

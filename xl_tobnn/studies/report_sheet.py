@@ -20,14 +20,14 @@ from xl_tobnn.studies import charts
 from xl_tobnn.studies.page import LINE_POINTS, ROW_PIXELS, Book, line_count, new_book
 from xl_tobnn.text import Lang, Text, say
 
-_WIDTHS = (24, 13, 13, 13, 13, 13, 13, 13)
+_WIDTHS = (26, 14, 14, 14, 14, 14, 14, 14)
 COLUMNS = len(_WIDTHS)
 _PIXELS = sum(7 * width + 5 for width in _WIDTHS)
 _ROW_POINTS = ROW_PIXELS * 0.75
-# At this scale the columns fit A4, and a page holds this much with some to spare.
-_PRINT_SCALE, _PAGE_POINTS = 76, 940
+# What an A4 page holds once the columns are scaled to its width, with some to spare.
+_PAGE_POINTS = 970
 # A heading moves to the next page unless a row of charts would fit beneath it.
-_SECTION_POINTS = 330
+_SECTION_POINTS = 300
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,6 @@ class ReportSheet:
         raw = self.page.raw
         raw.print_area(0, 0, self._row - 1, COLUMNS - 1)
         raw.set_h_pagebreaks(list(self._breaks))
-        raw.set_print_scale(_PRINT_SCALE)
         raw.center_horizontally()
         if self._blocks:
             self._next(_ROW_POINTS)
@@ -163,6 +162,11 @@ class ReportSheet:
             charts.place(self.page, make(), row, across=left, width=width - 6, height=height - 6)
 
 
+def bar_chart(block: Block) -> Any:
+    """Of a block with a column of labels and a column of numbers."""
+    return charts.bar(block.sheet.book, [charts.Series(block.ref(0), block.ref(1))], None, block.rows[0][1])
+
+
 def _number_format(value: object) -> str:
     """Four significant digits and at least two decimals; the cell keeps them all."""
     if not isinstance(value, float) or not math.isfinite(value) or value == 0:
@@ -173,13 +177,20 @@ def _number_format(value: object) -> str:
     return "0" if power > 3 else "0." + "0" * max(2, 3 - power)
 
 
-def round_range(values: Floats) -> tuple[float, float] | None:
-    """Round ends for an axis that holds the values, or None if they do not vary."""
+def round_step(values: Floats, most: int = 6) -> float | None:
+    """A round gap between an axis's labels, of which `most` span the values. None if they do not vary."""
     values = values[np.isfinite(values)]
     if not len(values) or (spread := np.ptp(values)) <= 1e-9 * np.abs(values).max():
         return None
-    power = 10.0 ** math.floor(math.log10(spread / 6))
-    step = next(power * factor for factor in (1, 2, 5, 10) if spread <= 6 * power * factor)
+    power = 10.0 ** math.floor(math.log10(spread / most))
+    return next((power * factor for factor in (1, 2, 5) if spread <= most * power * factor), 10 * power)
+
+
+def round_range(values: Floats, most: int = 6) -> tuple[float, float] | None:
+    """The ends, on whole steps, of an axis that holds the values."""
+    if (step := round_step(values, most)) is None:
+        return None
+    values = values[np.isfinite(values)]
     low, high = math.floor(values.min() / step) * step, math.ceil(values.max() / step) * step
     return float(f"{low:.12g}"), float(f"{high:.12g}")
 
