@@ -128,7 +128,9 @@ class Drift:
         change = control.find_change(errors / rmse[groups], groups, reference, alpha)
         detectable = None
         if group is not None and not change and len(rows) >= FEWEST_TO_CLEAR:
-            detectable = float(rmse[group] * control.detectable_shift(len(rows), counts[group], alpha))
+            detectable = float(
+                rmse[group] * control.detectable_shift(errors / rmse[group], counts[group], alpha)
+            )
         return Track(output, group, rows, errors, rmse[groups], change, detectable)
 
     @property

@@ -82,12 +82,16 @@ def finding(drift: Drift, track: Track) -> Text:
             now=float(root_mean_square(errors)),
             usual=usual,
         )
+    # So that a mistyped value among them does not pass for the size of the shift.
+    middle = np.median(errors)
+    reach = control.LIMIT * max(usual, 1.5 * float(np.median(np.abs(errors - middle))))
+    shift = errors.clip(middle - reach, middle + reach).mean()
     return Text(
         "{since}, predictions run {size:.3g} too {side}; the usual error is {usual:.3g}.",
         "{since}，预测值平均偏{side} {size:.3g}（正常误差为 {usual:.3g}）。",
         since=since,
-        size=abs(errors.mean()),
-        side=Text("high", "高") if errors.mean() > 0 else Text("low", "低"),
+        size=abs(shift),
+        side=Text("high", "高") if shift > 0 else Text("low", "低"),
         usual=usual,
     )
 

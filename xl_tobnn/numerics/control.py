@@ -13,11 +13,14 @@ from scipy.special import stdtr, stdtrit
 
 from xl_tobnn.numerics.arrays import Floats, Ints
 
-# Control limits. The tests cut errors off here, so that one mistyped value is not drift.
+# The control limits.
 LIMIT = 3.0
 FEWEST_ROWS = 3
 # Thousands of rows make any change significant. These two raise the RMSE by about 12% and 25%.
 _LEAST_SHIFT, _LEAST_SCATTER = 0.5, 1.25
+# Of the sizes of normal errors.
+_SKEWNESS = 1.0
+_MOST_CORRELATION = 0.6
 _SMOOTHING = 0.2
 
 
@@ -37,34 +40,42 @@ class Change:
 
 
 def find_change(errors: Floats, groups: Ints, reference: Reference, alpha: float) -> Change | None:
-    """With no real change, this finds one with a chance of at most about `alpha` (Bonferroni)."""
+    """With no real change, this finds one with a chance of about `alpha` at most (Bonferroni)."""
+    if len(errors) < FEWEST_ROWS:
+        return None
     cut = errors.clip(-LIMIT, LIMIT)
+    start, each = _start(cut), _alpha_per_test(alpha, len(errors))
+    inflation = _inflation(cut, start)
     shifted = scattered = False
     for length in _windows(len(errors)):
-        recent, shares = cut[-length:], np.bincount(groups[-length:], minlength=len(reference.rows)) / length
+        shares = np.bincount(groups[-length:], minlength=len(reference.rows)) / length
         rows, mae = 1 / (shares**2 / reference.rows).sum(), float(shares @ reference.mae)
-        each = _alpha_per_test(alpha, len(errors))
-        shift = abs(recent.mean()) - abs(shares @ reference.bias)
-        shifted |= shift >= _LEAST_SHIFT and 2 * _tail(shift, recent, 1.0, rows) < each
-        sizes = np.abs(recent)
-        scattered |= (
-            sizes.mean() >= _LEAST_SCATTER * mae and _tail(sizes.mean() - mae, sizes, 1 - mae**2, rows) < each
-        )
+        recent = _without_a_stray(cut[-length:])
+        free, sizes = rows + len(recent) - 1, np.abs(recent)
+        if (shift := abs(recent.mean()) - abs(shares @ reference.bias)) >= _LEAST_SHIFT:
+            shifted |= 2 * stdtr(free, -_t(shift, recent, 1.0, rows) / np.sqrt(inflation)) < each
+        if sizes.mean() >= _LEAST_SCATTER * mae:
+            needed = -stdtrit(free, each)
+            # Cornish and Fisher's term for the skew of a mean of few sizes.
+            needed += _SKEWNESS * (needed**2 - 1) / (6 * np.sqrt(len(sizes)))
+            scattered |= _t(sizes.mean() - mae, sizes, 1 - mae**2, rows) > needed
     if not (shifted or scattered):
         return None
     # Either change sets off the other's test too, so it is named after the larger part of the added error.
-    start = _start(cut)
-    bias, excess = errors[start:].mean() ** 2, errors[start:].var() - 1
-    if bias > excess and (shifted or bias > 1):
+    since = _without_a_stray(errors[start:])
+    bias, excess = since.mean() ** 2, since.var() - 1
+    if not scattered or (bias > excess and (shifted or bias > 1)):
         return Change("shift", start)
-    return Change("scatter", _start((np.abs(cut) - reference.mae[groups]), signed=True))
+    return Change("scatter", _start(np.abs(cut) - reference.mae[groups], signed=True))
 
 
-def detectable_shift(count: int, held_out: float, alpha: float) -> float:
-    """In RMSEs, the shift of all `count` errors that is found at least about nine times in ten."""
+def detectable_shift(errors: Floats, held_out: float, alpha: float) -> float:
+    """In RMSEs, a shift of all these errors that is found about nine times in ten."""
+    count, cut = len(errors), errors.clip(-LIMIT, LIMIT)
     free = held_out + count - 1
-    needed = stdtrit(free, 1 - _alpha_per_test(alpha, count) / 2) + stdtrit(free, 0.9)
-    return float(max(needed * np.sqrt(1 / count + 1 / held_out), 1.5 * _LEAST_SHIFT))
+    needed = stdtrit(free, 0.9) - stdtrit(free, _alpha_per_test(alpha, count) / 2)
+    uncertainty = np.sqrt(_inflation(cut, _start(cut)) * (1 / count + 1 / held_out))
+    return float(max(needed * uncertainty, 1.5 * _LEAST_SHIFT))
 
 
 def trend(errors: Floats) -> Floats:
@@ -78,23 +89,38 @@ def trend(errors: Floats) -> Floats:
 def mean_moved(values: Floats, mean: float, sd: float, rows: int, alpha: float) -> bool:
     """Whether `values` lie clearly, and at least one SD, from the mean of `rows` earlier ones."""
     gap = abs(float(values.mean()) - mean)
-    return bool(gap >= sd > 0 and 2 * _tail(gap, values, sd**2, rows) < alpha)
+    return bool(gap >= sd > 0 and 2 * stdtr(rows + len(values) - 1, -_t(gap, values, sd**2, rows)) < alpha)
 
 
 def _windows(count: int) -> list[int]:
     doubling = (FEWEST_ROWS << power for power in range(count.bit_length()))
-    return [*(length for length in doubling if 1.4 * length < count), count] if count >= FEWEST_ROWS else []
+    return [*(length for length in doubling if 1.4 * length < count), count]
 
 
 def _alpha_per_test(alpha: float, count: int) -> float:
     return alpha / (2 * len(_windows(count)))
 
 
-def _tail(gap: float, sample: Floats, variance: float, rows: float) -> float:
-    """One-sided p of a gap between the means of `sample` and of `rows` others with this variance."""
-    free = rows + len(sample) - 1
-    pooled = (rows * max(variance, 0.0) + len(sample) * sample.var()) / free
-    return float(stdtr(free, -gap / np.sqrt(max(pooled, 1e-300) * (1 / rows + 1 / len(sample)))))
+def _without_a_stray(errors: Floats) -> Floats:
+    """One value at or past the limits may be mistyped, and is no drift on its own."""
+    worst = np.abs(errors).argmax()
+    return np.delete(errors, worst) if abs(errors[worst]) >= LIMIT else errors
+
+
+def _inflation(errors: Floats, start: int) -> float:
+    """(1 + r)/(1 − r): how much less a mean says when neighbouring errors are alike, as within a batch.
+
+    r is taken about separate means before and after `start`, so that a real shift does not excuse itself.
+    """
+    centred = np.concatenate([part - part.mean() for part in np.split(errors, [start]) if len(part)])
+    alike = float(np.clip(centred[1:] @ centred[:-1] / (centred @ centred or 1), 0, _MOST_CORRELATION))
+    return (1 + alike) / (1 - alike)
+
+
+def _t(gap: float, sample: Floats, variance: float, rows: float) -> float:
+    """For a gap between the means of `sample` and of `rows` others with this variance."""
+    pooled = (rows * max(variance, 0.0) + len(sample) * sample.var()) / (rows + len(sample) - 1)
+    return float(gap / np.sqrt(max(pooled, 1e-300) * (1 / rows + 1 / len(sample))))
 
 
 def _start(values: Floats, signed: bool = False) -> int:
