@@ -61,7 +61,9 @@ def test_the_smallest_change_matches_the_grid(name, current, kind):
     level = float(np.quantile(predicted[:, 0], 0.97))
     found = tob.optimize(model, f"y1{kind}{level}", current=dict(zip(("x1", "x2"), current, strict=True)))
     sd = model.fits[0].region.summary.sd
-    change = np.linalg.norm((grid - current) / sd, axis=1)[predicted[:, 0] >= level].min()
+    # From above a target, the nearest point on it is the nearest one that is not above.
+    from_above = kind == "=" and model.predict(current)[0, 0] > level
+    change = np.linalg.norm((grid - current) / sd, axis=1)[(predicted[:, 0] >= level) != from_above].min()
     assert found.reachable and found.change[0] == pytest.approx(change, abs=0.02)
     assert (found.predicted[:, 0] >= level - 1e-5).all()
     assert kind == ">=" or found.predicted[:, 0] == pytest.approx(level, abs=1e-5)
@@ -125,7 +127,7 @@ def test_a_derived_input_stays_in_its_range_or_at_its_lock():
 
 
 def test_a_screened_out_input_is_not_moved():
-    model = plain("method=linear; cv=5; screen=stepwise")
+    model = plain("method=linear; cv=5; screen=pearson; keep=3")
     assert 3 not in model.needed
     assert set(tob.optimize(model, "max 得分", current="氯=0.33").settings["氯"]) == {0.33}
 

@@ -28,6 +28,12 @@ _BARE: dict[Kind, str] = {
     "lock": "(?:lock(?:ed)?|fix(?:ed)?|hold|keep|锁定|固定|(?:保持)?不变)",
 }
 _LOCKED_AT = f"{_BARE['lock']}(?:at|在|为|=)?"
+_REMARK = "(?:notes?|unit|备注|说明|单位)"
+_CORNER = "|.*(?:output|input|name|variable|item|parameter|setting|column|response|factor|指标|项目|名称|变量|参数|输[出入]|因素|项)s?"
+_TITLE = (
+    f"{_AT_LEAST}|{_AT_MOST}|{_EQUAL}|{_NOW}|{_REMARK}|(?:是否)?{_BARE['lock']}"
+    "|(?:goal|value|limit|condition|spec(?:ification)?|range|setting)s?|要求|条件|限[制值]|[取数]值|范围|规格|标准|设定值?"
+)
 _EXAMPLES = Text(
     'Write, for example, "A>=4.5; B 81..83; C=12; max D", with numbers in the column\'s own unit.',
     "可写成“A>=4.5; B 81..83; C=12; 最大 D”的形式，数值使用该列自身的单位。",
@@ -90,8 +96,14 @@ class ConditionReader:
 
     def _is_heading(self, cells: list[Any]) -> bool:
         words = [cell for cell in cells if not is_empty(cell)]
-        return all(
+        if not all(
             is_name(cell) and not is_among(cell, self.names) and not self._parsed(cell) for cell in words
+        ):
+            return False
+        # A first condition with a misspelt name must be refused, not skipped as a heading.
+        corner, *titles = ("" if is_empty(cell) else word(cell) for cell in cells)
+        return bool(re.fullmatch(_CORNER, corner)) or all(
+            re.fullmatch(_TITLE, title) and not _relation(title, "range") for title in titles if title
         )
 
     def _headed_row(self, heading: list[Any], row: list[Any]) -> Iterator[Condition]:
@@ -105,7 +117,7 @@ class ConditionReader:
             ):
                 if not _is_blank(cell):
                     yield from self._row([row[0], "now" if re.fullmatch(_NOW, title) else title, cell])
-            elif title not in ("note", "notes", "unit", "备注", "说明", "单位"):
+            elif not re.fullmatch(_REMARK, title):
                 rest.append(cell)
         yield from self._row([row[0], *(rest or [None])])
         if locked:
@@ -210,7 +222,9 @@ class ConditionReader:
         )
         name = re.split(r"[\s<>=≥≤:]", plain(str(typed)))[0]
         known = is_among(name[:_LONGEST], self.names)
-        return DataError((message if known else with_suggestion(message, name, self.names)) + _EXAMPLES)
+        # Without units, which would outweigh a short name.
+        bare = [re.split(r"\s*[(（]", other)[0] or other for other in self.names]
+        return DataError((message if known else with_suggestion(message, name, bare)) + _EXAMPLES)
 
 
 def _is_blank(cell: object) -> bool:
