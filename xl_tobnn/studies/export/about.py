@@ -20,7 +20,10 @@ _UNTESTED = Text(
 def write_about(page: Page, model: Model, rows: int, level: float, agrees: str) -> None:
     for column, width in enumerate((22, 12, 66)):
         page.fit(column, width)
-    row = page.heading(page.title(model.name), Text("How to use it", "使用方法"))
+    row = page.heading(
+        page.title(Text("Prediction sheet: {name}", "预测表：{name}", name=model.name)),
+        Text("How to use it", "使用方法"),
+    )
     for words in _instructions(model, rows, level):
         row = page.paragraph(row, words, 3)
     row = page.heading(row + 1, Text("How far to trust it", "可信程度"))
@@ -52,9 +55,10 @@ def _write_fact(page: Page, row: int, label: Text | str, fact: object) -> int:
 def _instructions(model: Model, rows: int, level: float) -> list[Text]:
     typing = Text(
         "Type or paste up to {rows} rows into the yellow cells of the {sheet} sheet. Nothing needs installing. "
-        "If no results appear, click Enable Editing. A row with a blank input gets no result.",
+        "If no results appear, click Enable Editing. A row with a blank input gets no result. To start "
+        "again, clear the yellow cells with the Delete key.",
         "在“{sheet}”表的黄色单元格中输入或粘贴数据，最多 {rows} 行，无需安装任何程序。如果没有出现结果，请单击“启用编辑”。"
-        "输入有空缺的行不给出结果。",
+        "输入有空缺的行不给出结果。要重新输入，请用 Delete 键清除黄色单元格。",
         rows=rows,
         sheet=sheet_names.PREDICT,
     )

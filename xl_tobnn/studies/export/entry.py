@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _ALARM = "⚠ "
 _LAST_ROW = 1_048_575
 _UNREAD = {"bg_color": "#F1F2F4", "font_color": MUTED}
+# The usual amber is too like the yellow of the input cells beside it.
+_STRONGER = {"doubtful": {"bg_color": "#FFD9A0", "font_color": "#7A4B00"}}
 _RULED = {"bottom": 1, "bottom_color": "#E3E6EA"}
 
 
@@ -36,6 +38,7 @@ class _Shown:
     source: Span
     style: str = "center"
     number_format: str = "General"
+    shrink: bool = False
 
 
 class EntrySheet:
@@ -67,8 +70,9 @@ class EntrySheet:
             formula = Formula(
                 f'=IF(ROW()>{self._rows + 1},"",INDEX({result.source.down_to(self._rows)},ROW()))'
             )
+            look = {"num_format": result.number_format, "shrink": result.shrink, **_RULED}
             for row in range(1, self._rows + 1):
-                page.put(row, column, formula, result.style, num_format=result.number_format, **_RULED)
+                page.put(row, column, formula, result.style, **look)
         columns = {result.source: column for column, result in enumerate(shown, self._width)}
         self._write_alarm(columns[results.flag], results, agrees)
         self._colour(columns[results.flag], [columns[span] for span in results.judgements], len(shown))
@@ -84,7 +88,7 @@ class EntrySheet:
 
     def _shown(self, results: Results) -> list[_Shown]:
         model = self._model
-        formats = [_number_format(model, output) for output in range(len(model.outputs))]
+        formats = [_number_format(_resolution(model, output)) for output in range(len(model.outputs))]
         shown = [
             _Shown(name, results.values[at], "bold center", formats[at])
             for at, name in enumerate(model.outputs)
@@ -92,13 +96,15 @@ class EntrySheet:
         for at, name in enumerate(model.outputs):
             for end, span in zip((terms.LOWER, terms.UPPER), results.bounds or (), strict=False):
                 shown.append(_Shown(bound_title(name, end), span[at], number_format=formats[at]))
-        shown.append(_Shown(terms.FLAG, results.flag, "left"))
+        shown.append(_Shown(terms.FLAG, results.flag, "left", shrink=True))
         shown += [
             _Shown(judgement_title(name), results.judgements[at]) for at, name in enumerate(model.outputs)
         ]
         for at, span in results.derived.items():
             title = Text("{name} (calculated)", "{name}（计算值）", name=model.layout.names[at])
-            shown.append(_Shown(title, span))
+            feature = model.layout.features.index((at, None))
+            spread = max(fit.region.summary.sd[feature] for fit in model.fits)
+            shown.append(_Shown(title, span, number_format=_number_format(spread / 10)))
         return shown
 
     def _write_header(self, column: int, title: Text | str, **look: Any) -> None:
@@ -140,7 +146,7 @@ class EntrySheet:
                 rows=self._rows,
             ),
             f"SUM({unshown})>0": Text(
-                "Undo, or copy them from another row: the result formulas are gone from row ",
+                "Result formulas are missing. Undo, or copy them from another row to row ",
                 "结果公式已丢失，请撤销或从其他行复制。所在行：",
             ),
         }
@@ -150,7 +156,7 @@ class EntrySheet:
             where = f"&MATCH(1,{unshown},0)" if unshown in test else ""
             formula = f"IF({test},{quoted(_ALARM + say(words, lang))}{where},{formula})"
         page.put(0, column, Formula(f"={formula}", title), "head")
-        page.fit(column, 52)
+        page.fit(column, 60)
         page.make_room(0, column, 1, "\n")
 
     def _colour(self, flag: int, judgements: list[int], results: int) -> None:
@@ -169,10 +175,10 @@ class EntrySheet:
             for words, style in ((PASS, "good"), (DOUBTFUL, "doubtful"), (FAIL, "bad"), (BAD_LIMITS, "bad")):
                 test = f"=${xl_col_to_name(column)}2={quoted(say(words, lang))}"
                 page.highlight(1, column, rows, 1, test, style)
-                page.highlight(1, first + at, rows, 1, test, style)
+                page.highlight(1, first + at, rows, 1, test, style, **_STRONGER.get(style, {}))
         # The flags may be out of view to the right.
         warned = f'=AND(${flags}2<>"",ISNUMBER(${output}2))'
-        page.highlight(1, first, rows, len(judgements), warned, "doubtful")
+        page.highlight(1, first, rows, len(judgements), warned, "doubtful", **_STRONGER["doubtful"])
 
 
 def entry_advice(model: Model, position: int) -> Text:
@@ -219,11 +225,16 @@ def _flag_title(model: Model) -> Text:
     )
 
 
-def _number_format(model: Model, output: int) -> str:
-    """Down to a tenth of the model's error or, where that is unknown, a hundredth of the output's spread."""
-    size = min(
+def _resolution(model: Model, output: int) -> float:
+    """The model's error, but at least a tenth of the output's spread."""
+    sizes = (
         max(fit.validation.rmse[output] if fit.validation else 0, fit.outputs.sd[output] / 10)
         for fit in model.fits
     )
+    return float(min(sizes))
+
+
+def _number_format(size: float) -> str:
+    """With the decimals that show `size` to two digits."""
     decimals = 1 - math.floor(math.log10(size)) if size > 0 else math.inf
     return "General" if decimals > 8 else f"0.{'0' * int(decimals)}".rstrip(".")

@@ -75,9 +75,10 @@ class Lookups:
     def level_number(self, position: int, key: object) -> str:
         """From 1, "" for a blank, or #N/A. MATCH is no use, since it reads * and ? as wildcards."""
         written, other, numbers = (self.levels(position, column) for column in (1, 2, 3))
-        found = f"SUMPRODUCT((EXACT({written},{key})+EXACT({other},{key})>0)*{numbers})"
+        found = f"(EXACT({written},{key})+EXACT({other},{key})>0)"
         blank = typed_cells.is_blank(str(key), self.marks)
-        return f'IF(ISERROR({key}),{key},IF({found}>0,{found},IF({blank},"",NA())))'
+        number = f'IF(SUMPRODUCT({found}*1)=1,SUMPRODUCT({found}*{numbers}),IF({blank},"",NA()))'
+        return f"IF(ISERROR({key}),{key},{number})"
 
     def fit_number(self, position: int, group: object) -> str:
         return f"INDEX({self.levels(position, 4)},{group})"

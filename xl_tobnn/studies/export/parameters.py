@@ -186,6 +186,8 @@ class Parameters:
             served = [group.label for group in groups if group.fit == fit and group.label]
             title = [listed([*served[:3], *"…"[: len(served) > 3]])] if served else []
             rows += [[listed([*title, *filter(None, row[:1])], ": ", "："), *row[1:]] for row in block]
+        for column in range(1, len(header)):
+            page.fit(column, 21)
         found = Blocks(page, self._row + 2, 1, len(header) - 1, [len(block) for block in blocks])
         self._row = page.table(self._row, rows, caption=caption) + 1
         return found
@@ -198,5 +200,6 @@ _SCALING_NOTE = Text(
 _WEIGHTS_NOTE = Text(
     "A hidden node is its activation of (scaled inputs × weights + bias). A scaled output is its activation of "
     "(hidden nodes × weights + scaled inputs × weights + bias).",
-    "隐含层节点值 = 传递函数（归一化输入 × 权值 + 阈值）；归一化输出 = 传递函数（隐含层节点值 × 权值 + 归一化输入 × 权值 + 阈值）。",
+    "隐含层节点值 = 传递函数（归一化输入 × 权值 + 阈值）；"
+    "归一化输出 = 传递函数（隐含层节点值 × 权值 + 归一化输入 × 权值 + 阈值）。",
 )

@@ -19,9 +19,9 @@ DIFFERS = Text("FAILED", "未通过")
 _NOTE = Text(
     "These rows are made up, not measured. They go through the same formulas as yours, and must give what the "
     "model gave when it was exported. If one does not, the workbook has been altered or this program "
-    "calculates it wrongly: do not use it.",
+    "calculates it wrongly: do not use it. The result is empty until editing is enabled.",
     "以下各行是虚构的，并非实测数据。它们与您输入的行使用相同的公式，结果应与导出时模型给出的一致。"
-    "若不一致，说明工作簿已被改动或本软件计算有误，请勿使用。",
+    "若不一致，说明工作簿已被改动或本软件计算有误，请勿使用。启用编辑之前，结果为空。",
 )
 _HEADER_ROW = 4
 
@@ -54,8 +54,10 @@ class SelfCheck:
             rows.append([Text("Agreement", "是否一致")])
             for at, group in enumerate(model.groups):
                 value = expected[at, output]
-                rows[-2].append(Formula(f"={results.values[output].cell(self._first_row + at)}", value))
-                apart = f"ABS({page.ref(line + 1, at + 1)}-{page.ref(line, at + 1)})"
+                calculated = results.values[output].cell(self._first_row + at)
+                rows[-2].append(Formula(f"={calculated}", value))
+                # Nothing on this path has a saved value, so no program can pass without calculating.
+                apart = f"ABS({calculated}-{page.ref(line, at + 1)})"
                 tolerance = _tolerance(model.fits[group.fit], output, value)
                 rows[-1].append(Formula(f"=IF(IFERROR({apart}<={tolerance:.1E},FALSE),{agrees},{differs})"))
         page.fit(0, 30)
@@ -71,7 +73,7 @@ class SelfCheck:
             "bold center",
         )
         page.highlight(row, 1, 1, 1, f"=$B${row + 1}={agrees}", "good")
-        page.highlight(row, 1, 1, 1, f"=$B${row + 1}<>{agrees}", "bad")
+        page.highlight(row, 1, 1, 1, f"=$B${row + 1}={differs}", "bad")
         page.table(_HEADER_ROW, rows)
         return page.ref(row, 1)
 

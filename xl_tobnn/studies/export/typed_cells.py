@@ -1,12 +1,12 @@
 """Formulas that read a typed cell as `analysis.cells` does. Arguments and results are formula text."""
 
+from xl_tobnn.analysis.cells import LARGEST
 from xl_tobnn.studies.page import quoted
 
 BLANK_MARKS = (
     *("", "-", "--", "---", "–", "—", "——", "/", "\\"),
     *("NA", "na", "N/A", "n/a", "NaN", "nan", "NULL", "null", "缺失", "缺测", "未测"),
 )
-NOT_A_NUMBER = "#VALUE!"
 
 
 def _spaced(text: str) -> str:
@@ -36,9 +36,13 @@ def number(tidy: str, marks: str) -> str:
     VALUE alone would read "1-2" as a date and "5%" as 0.05; it takes an exponent only after a plain decimal.
     A comma with no point could be a decimal mark, so it is refused. MID(1/2,2,1) is the reader's decimal mark.
     """
-    local = f'IF(ISERROR(FIND(".",{tidy})),SUBSTITUTE({tidy},",","?"),SUBSTITUTE({tidy},".",MID(1/2,2,1)))'
-    plain = f'ISNUMBER(VALUE(LEFT({local},SEARCH("e",{tidy}&"e")-1)&"E0"))'
-    text = f'IF({is_blank(tidy, marks)},"",IF({plain},VALUE({local}),{NOT_A_NUMBER}))'
+    local = f'SUBSTITUTE({tidy},".",MID(1/2,2,1))'
+    tests = (
+        f'ISNUMBER(VALUE(LEFT({local},SEARCH("e",{tidy}&"e")-1)&"E0"))',
+        f'OR(ISERROR(FIND(",",{tidy})),ISNUMBER(FIND(".",{tidy})))',
+        f"ABS(VALUE({local}))<={LARGEST:G}",
+    )
+    text = f'IF({is_blank(tidy, marks)},"",IF(IFERROR(AND({",".join(tests)}),FALSE),VALUE({local}),#VALUE!))'
     return (
-        f"IF(ISERROR({tidy}),{tidy},IF(ISNUMBER({tidy}),IF(ABS({tidy})>1E+100,{NOT_A_NUMBER},{tidy}),{text}))"
+        f"IF(ISERROR({tidy}),{tidy},IF(ISNUMBER({tidy}),IF(ABS({tidy})<={LARGEST:G},{tidy},#VALUE!),{text}))"
     )
