@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
+from pyopenvba.apps.excel import Range
 from pyopenvba.interpreter._values import error
 
 import xl_tobnn as tob
@@ -15,11 +16,15 @@ from tests.hosts import cases
 from tests.hosts.built_addin import TABLE, excel_with_table, setup_in, write_addin
 from tests.hosts.vba_excel import CANCEL, DEFAULT, NO, YES, Excel
 from xl_tobnn import progress
+from xl_tobnn.commands import cells, formulas
 from xl_tobnn.commands.buttons import buttons
 from xl_tobnn.errors import CellError
+from xl_tobnn.files.package.addresses import Area
 from xl_tobnn.hosts.excel import running
 from xl_tobnn.sheet.registry import registry
 from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
+from xl_tobnn.studies.self_test_checks import checks
+from xl_tobnn.studies.templates import STUDIES
 from xl_tobnn.text import Text
 
 LINEAR = "method=linear; cv=4"
@@ -193,6 +198,108 @@ def test_a_protected_sheet_gives_excels_reason(trained):
     assert "Excel refused" in trained.press("predict", DEFAULT, DEFAULT, DEFAULT)
 
 
+def test_a_protected_sheet_can_be_trained_from(excel):
+    excel.range("Data!A1").sheet.vba_get("Protect")
+    train(excel)
+    assert store(excel).find("牌号A").fingerprint == MODEL.fingerprint
+
+
+@pytest.mark.parametrize("spills", [True, False])
+def test_a_formula_that_excel_refuses_clears_nothing(addin, spills, monkeypatch):
+    excel = Excel(addin, spills=spills)
+    excel.new_book(TABLE)
+    excel.type("G1", ["note", "another"])
+    monkeypatch.setattr(formulas, "enter_formula", lambda room, _: cells.enter_formula(room, "=SUM(1,"))
+    assert "Excel refused" in excel.press("screen_pearson", "E1:E17", "B1:D17", "G1", YES)
+    assert excel.cells("G1:H1") == [["note", "another"]]
+
+
+def test_a_formula_too_long_for_an_array_is_given_to_type(addin):
+    excel = Excel(addin, spills=False)
+    excel.new_book(TABLE)
+    train(excel)
+    excel.select("Data!C5")
+    said = excel.press("optimise", DEFAULT, "; ".join(["评吸得分>=86.25"] * 19), "", "", DEFAULT)
+    assert "Ctrl+Shift+Enter:\n\n=TOB_OPTIMIZE(牌号A," in said
+
+
+def test_optimise_enters_a_live_formula_and_tells_a_mistake_first(trained):
+    assert "得分" in trained.press("optimise", DEFAULT, "max 评吸的分", "", "")
+    trained.press("optimise", DEFAULT, "评吸得分>=86.5", "", "总糖=24；总植物碱=2.5;", "G1")
+    wanted = tob.call("TOB_OPTIMIZE", MODEL, "评吸得分>=86.5", None, "current=总糖=24, 总植物碱=2.5")
+    assert trained.cells(f"Data!{Area.sized(1, 7, len(wanted), len(wanted[0]))}") == wanted
+    formula = '=TOB_OPTIMIZE(牌号A,"评吸得分>=86.5",,"current=总糖=24, 总植物碱=2.5")'
+    assert trained.range("Data!G1").vba_get("Formula") == formula
+
+
+def test_what_if_holds_the_inputs_where_asked(trained):
+    before = sheets(trained)
+    assert "总糖" in trained.press("what_if", DEFAULT, "总唐=25")
+    assert sheets(trained) == before
+    trained.press("what_if", DEFAULT, "总糖=24.321")
+    assert len(sheets(trained)) == len(before) + 1
+    assert "24.321" in words_on_active_sheet(trained)
+
+
+def test_check_drift_offers_the_models_columns_and_judges_the_new_rows(trained):
+    assert "trained on" in trained.press("drift", DEFAULT, DEFAULT, DEFAULT)
+    # The output is no longer the last column, and the rows have moved to a sheet of their own.
+    trained.host.workbook.add_sheet("Later")
+    for number, (x, y) in enumerate(zip(cases.LATER_X, cases.LATER_Y, strict=True), 1):
+        trained.type(f"Later!A{number}", [y[0], *x, "ok" if number > 1 else "备注"])
+    trained.select("Later!B3")
+    said = trained.press("drift", DEFAULT, DEFAULT, DEFAULT)
+    assert trained.defaults[1:] == ["$A$1:$A$17", "$B$1:$E$17"]
+    assert "has drifted" in said
+    assert "漂移" in words_on_active_sheet(trained)
+
+
+def test_export_writes_a_predictor_with_its_limits_and_opens_it(trained, tmp_path, monkeypatch):
+    # The predictor's formulas have their own tests, and are slow in the interpreter.
+    monkeypatch.setattr(trained, "idle", lambda: None)
+    path = tmp_path / "预测 表.xlsx"
+    assert "limits" in trained.press("export", DEFAULT, "max 评吸得分")
+    trained.press("export", DEFAULT, "评吸得分>=85.125", str(path))
+    assert trained.defaults[-1] == "牌号A predictor.xlsx"
+    assert trained.host.workbook.name == path.name
+    written = [cell for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row]
+    assert 85.125 in written
+
+
+def test_a_workbook_that_takes_no_sheet_gets_its_report_beside_it(trained):
+    first = trained.host.workbook
+    first.vba_get("Protect", [], {"Structure": True})
+    assert "a workbook of its own" in trained.press("list")
+    assert trained.host.workbook is not first
+    assert "牌号A [16/16]" in words_on_active_sheet(trained)
+
+
+def test_models_that_do_not_fit_in_the_prompt_are_listed_before_it(trained, tmp_path):
+    MODEL.save(path := tmp_path / "model.json")
+    names = [f"{letter * 90}" for letter in "甲乙丙"]
+    for name in names:
+        trained.press("import_model", str(path), name)
+    trained.press("delete", "4", YES)
+    assert trained.shown[0].endswith(f"4. {names[2]}")
+    assert store(trained).names() == ["牌号A", *names[:2]]
+
+
+def test_self_test_passes_through_the_vba(addin):
+    excel = Excel(addin)
+    excel.press("self_test")
+    assert f"All {len(checks())} checks passed" in excel.value("A2")
+
+
+def test_every_study_has_a_button_and_a_new_one_is_calculated_and_unsaved(addin):
+    assert [button.run.args[0] for name, button in buttons().items() if name.startswith("new_")] == list(
+        STUDIES
+    )
+    excel = Excel(addin)
+    excel.press("new_sensory")
+    assert "Calculated from 30 training rows" in excel.value("A2")
+    assert excel.host.workbook.path == ""
+
+
 @pytest.mark.parametrize("method", ["spearman", "pearson", "partial", "grey", "stepwise", "miv"])
 def test_screening_enters_the_full_table(excel, method):
     excel.press(f"screen_{method}", DEFAULT, DEFAULT, DEFAULT)
@@ -285,6 +392,26 @@ def test_help_needs_no_workbook_and_covers_every_function(tmp_path):
     excel.press("help")
     assert sheets(excel) == ["按钮", *registry()]
     assert all(button.label.zh in words_on_active_sheet(excel) for button in buttons().values())
+
+
+def test_a_python_that_dies_during_a_command_is_reported(excel, monkeypatch):
+    def reply(words, default):
+        excel.windows.session = None
+        return default
+
+    monkeypatch.setattr(excel, "reply", reply)
+    assert "Python stopped" in excel.press("train")
+    assert sheets(excel) == ["Data"]
+
+
+def test_esc_cannot_interrupt_a_write(excel, monkeypatch):
+    """Excel raises error 18 at any statement while the key is enabled."""
+    keys, write = [], Range._write
+    monkeypatch.setattr(
+        Range, "_write", lambda *given, **how: keys.append(excel.cancel_key) or write(*given, **how)
+    )
+    train(excel)
+    assert set(keys) == {0}
 
 
 def test_long_work_shows_in_the_status_bar_and_esc_stops_it(excel, monkeypatch):

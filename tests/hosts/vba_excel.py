@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyopenvba import ExcelFile, VBAModuleKind
 from pyopenvba._a1 import Area
-from pyopenvba.apps.excel import Application, ExcelApplication, Range, Workbook, Worksheet
+from pyopenvba.apps.excel import Application, ExcelApplication, Range, Workbook, Worksheet, _protection
 from pyopenvba.apps.excel._engine_book import model_value, scalar
 from pyopenvba.apps.excel._model import Workbooks
 from pyopenvba.formula._calc import nodes, values
@@ -281,11 +281,15 @@ def _add_workbook(books, template, add=Workbooks.Add):
         return add(books)
     book = books.Open(template)
     book.name, book.path = books.next_name(), ""
+    # Our files ask for this with fullCalcOnLoad.
+    _calculate_fully(book)
     return book
 
 
 def _copy_sheet(sheet, before, after, copy=Worksheet.Copy):
     """The interpreter copies no charts or conditional formats, so only the cells go."""
+    if after.book.vba_get("ProtectStructure"):
+        raise error(1004, "Copy method of Worksheet class failed")
     sheet.shapes_, sheet.part_name = [], ""
     return copy(sheet, before, after)
 
@@ -357,6 +361,8 @@ def _worksheet_function(name):
 
 
 Range.bounded = _whole_area
+# On a protected sheet, Formula2 is refused as Formula is.
+_protection._RANGE_FREE |= {"Formula2"}
 for _name in registry():
     _worksheet_function(_name)
 for _member in [

@@ -1,6 +1,6 @@
 """Asking for a user's data, and putting a formula among their cells."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from xl_tobnn import limits
 from xl_tobnn.analysis.cells import Grid, is_name
+from xl_tobnn.analysis.names import is_among
 from xl_tobnn.analysis.table import as_table
 from xl_tobnn.commands import steps
 from xl_tobnn.commands.places import Place
@@ -98,6 +99,11 @@ def _likely_inputs(table: Place, y: Place) -> Steps[Place | None]:
         except TobError:
             pass  # It is only a suggestion. Training names whatever is wrong with the columns.
     return y.with_columns(columns)
+
+
+def columns_headed(table: Place, names: Sequence[str]) -> Steps[list[int]]:
+    [header] = yield from read(table.down_to(table.bounds.top))
+    return [column for column, cell in zip(table.columns, header, strict=True) if is_among(str(cell), names)]
 
 
 def ask_columns(words: Text, default: Place | None) -> Steps[Place]:

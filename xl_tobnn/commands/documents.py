@@ -27,6 +27,7 @@ def new_study(study: str, context: Context) -> Steps[None]:
     from xl_tobnn.studies.templates import write_template
 
     write_template(study, path := context.scratch / f"{study}.xlsx", context.lang)
+    yield steps.Status(Text("Calculating the study on its sample data…", "正在用示例数据计算该研究…"))
     yield steps.OpenCopy(path)
 
 

@@ -1,5 +1,7 @@
 """Buttons that enter a live formula: Screen inputs, Predict and Optimise."""
 
+import re
+
 from xl_tobnn.analysis.cells import Grid
 from xl_tobnn.commands import steps
 from xl_tobnn.commands.cells import (
@@ -12,7 +14,6 @@ from xl_tobnn.commands.cells import (
     selected_table,
 )
 from xl_tobnn.commands.choosing import ask_model
-from xl_tobnn.commands.defined_names import quoted
 from xl_tobnn.commands.places import Place
 from xl_tobnn.commands.steps import Context, Steps
 from xl_tobnn.sheet.dispatch import call
@@ -52,6 +53,8 @@ def predict(context: Context) -> Steps[None]:
 
 
 def optimise(context: Context) -> Steps[None]:
+    from xl_tobnn.studies.page import quoted
+
     table = yield from selected_table()
     chosen = yield from ask_model(context.store)
     model = chosen.model
@@ -63,14 +66,26 @@ def optimise(context: Context) -> Steps[None]:
         ),
         f"max {model.outputs[0]}",
     )
+    by = model.layout.by
+    example = model.layout.names[(model.layout.positions("number") or [0])[-1]]
     limits = yield steps.AskText(
         Text(
             "Inputs to lock or limit, such as {x}=12 or {x}<=15. Leave it empty for none.",
             "请输入要固定或限制的输入变量，如 {x}=12 或 {x}<=15。没有则留空。",
-            x=model.inputs[-1],
+            x=example,
+        ),
+        "" if by is None else f"{model.layout.names[by]}={model.groups[0].label}",
+    )
+    current = yield steps.AskText(
+        Text(
+            "The current settings to change least from, such as {x}=12. Those left out are the training means.",
+            "请输入当前设定值（寻优时尽量少改动），如 {x}=12。未给出的取训练数据的平均值。",
+            x=example,
         )
     )
-    result = checked(call("TOB_OPTIMIZE", model, goals, limits or None, store=context.store))
+    # A semicolon would end the option.
+    typed = [goals, limits, current and "current=" + re.sub(r"\s*[;；]\s*", ", ", current.rstrip(";； "))]
+    result = checked(call("TOB_OPTIMIZE", model, *typed, store=context.store))
     room = yield from ask_room(len(result), len(result[0]), table, *filter(None, [chosen.cell]))
-    arguments = [(yield from chosen.reference(room.sheet)), *map(quoted, filter(None, [goals, limits]))]
-    yield from enter_formula(room, f"=TOB_OPTIMIZE({','.join(arguments)})")
+    arguments = [(yield from chosen.reference(room.sheet)), *(words and quoted(words) for words in typed)]
+    yield from enter_formula(room, f"=TOB_OPTIMIZE({','.join(arguments).rstrip(',')})")

@@ -1,9 +1,11 @@
 """Buttons that make something of a model: What-if, Check drift and Export."""
 
+from xl_tobnn.analysis.model import Model
 from xl_tobnn.commands import steps
-from xl_tobnn.commands.cells import INPUTS, add_sheet, ask_columns, read, selected_table
+from xl_tobnn.commands.cells import INPUTS, add_sheet, ask_columns, columns_headed, read, selected_table
 from xl_tobnn.commands.choosing import ask_model
 from xl_tobnn.commands.documents import WORKBOOKS, ask_new_file
+from xl_tobnn.commands.places import Place
 from xl_tobnn.commands.steps import Context, Steps
 from xl_tobnn.text import Text
 
@@ -32,15 +34,19 @@ def drift(context: Context) -> Steps[None]:
 
     table = yield from selected_table()
     model = (yield from ask_model(context.store)).model
-    y = yield from ask_columns(
-        _NEW_OUTPUTS, table and table.with_columns(table.columns[-len(model.outputs) :])
-    )
+    y = yield from ask_columns(_NEW_OUTPUTS, table and (yield from _likely_outputs(table, model)))
     others = [column for column in table.columns if column not in y.columns] if table else []
     x = yield from ask_columns(INPUTS, y.with_columns(others) if others else None)
     result = check(model, x=(yield from read(x)), y=(yield from read(y)))
     drift_report(result, path := context.scratch / "drift.xlsx")
     yield from add_sheet(path)
     yield steps.Tell(result.statement)
+
+
+def _likely_outputs(table: Place, model: Model) -> Steps[Place]:
+    """The columns headed as the model's outputs, or else the last ones."""
+    named = yield from columns_headed(table, model.outputs)
+    return table.with_columns(named or table.columns[-len(model.outputs) :])
 
 
 def export(context: Context) -> Steps[None]:
