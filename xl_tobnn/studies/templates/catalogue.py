@@ -29,7 +29,7 @@ _NETWORK = Part(
         "The diagram, the training curve, and a methods paragraph from the settings in use.",
         "网络结构图、训练曲线，以及按实际参数生成的方法描述。",
     ),
-    (network.structure, methods_paragraph, network.training),
+    (network.structure, network.training, methods_paragraph),
 )
 _SCATTER = Part(
     Text("Scatter plots", "散点图"),

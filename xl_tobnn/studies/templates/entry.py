@@ -58,7 +58,7 @@ def _write_rows(draft: Draft, page: Page, test: bool) -> Cells:
     width, labels = len(data.columns), len(data.labels)
     for j, column in enumerate(data.columns):
         name = column.header(draft.lang)
-        page.fit(j, max(11.0, min(16.0, text_width(name) + 3)))
+        page.fit(j, max(11.0, min(16.0 if draft.lang == "en" else 27.0, text_width(name) + 3)))
         page.make_room(HEADER_ROW, j, 1, name)
         tint = _LABEL_TINT if j < labels else _INPUT_TINT if j < labels + draft.inputs else _OUTPUT_TINT
         # A header changed on the first sheet is changed everywhere.

@@ -33,7 +33,7 @@ _TRAINED = Text(
 )
 _ENDED = Text("It ended after {epochs} epochs: {stop}. ", "实际训练 {epochs} 次，停止原因为{stop}。")
 _VALIDATED = Text(
-    "The error within the training data was estimated by {scheme}. ", "建模数据内部的误差用{scheme}估计。"
+    "The error within the training data was estimated by {scheme}. ", "建模数据内部的误差估计方法：{scheme}。"
 )
 _TESTED = Text(
     "The model was tested on {rows} further samples, which took no part in scaling, screening or training, and was "

@@ -60,7 +60,7 @@ def structure(sheet: Sheet) -> None:
     """The diagram and the training curve. With a model per group, both are the first group's."""
     draft = sheet.draft
     group = draft.group_suffix
-    height = max(13, min(30, max(draft.inputs, draft.outputs) + 4))
+    height = max(13, min(40, 3 * max(draft.inputs, draft.outputs) // 2 + 3))
     sheet.figure(
         draft.words(Text("Structure of the network", "BP神经网络结构")) + group,
         [network_diagram(draft)],
@@ -107,13 +107,14 @@ def training(sheet: Sheet) -> None:
     )
     # Left-aligned beside an empty cell, where a long reason has room.
     column = table.columns - 2
-    sheet.page.put(table.row, column, LABELS["stop"], "head left")
+    sheet.page.put(table.row, column, LABELS["stop"], "head left", indent=1)
     for group in range(draft.groups):
         sheet.page.put(
             table.row + group + 1,
             column,
             draft.fact("stop", group).link(),
             "left" if draft.by else "left last",
+            indent=1,
         )
 
 

@@ -11,7 +11,7 @@ from xl_tobnn.analysis.names import find, locate, refuse_duplicates
 from xl_tobnn.analysis.options import option_pairs
 from xl_tobnn.analysis.table import Table
 from xl_tobnn.analysis.training_options import MODEL_KEYS, TrainOptions
-from xl_tobnn.errors import DataError, OptionError
+from xl_tobnn.errors import DataError, LimitError, OptionError
 from xl_tobnn.files.columns import choose_columns
 from xl_tobnn.numerics.arrays import Floats
 from xl_tobnn.studies.templates import variables
@@ -24,6 +24,8 @@ _SEARCH_KEYS = ("sizes", "repeats")
 # The other options would add inputs or change the form of results, and the tables have a fixed shape.
 _SETTING_KEYS = {*MODEL_KEYS, "name"} - {"categorical", "derived"}
 _MOST_DECIMALS = 8
+# The diagram has a series for each column, and Excel allows a chart 255.
+_MOST_INPUTS, _MOST_OUTPUTS = 200, 40
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,19 @@ def own_data(
     known, settings = recognise(study, table.names), choices.settings()
     labels = _labels(study, table, known, choices)
     x, y, notes = _inputs_and_outputs(study, table, known, choices, labels)
+    if x.width > _MOST_INPUTS or y.width > _MOST_OUTPUTS:
+        raise LimitError(
+            Text(
+                "A study's workbook takes {inputs} inputs and {outputs} outputs, and here are {x} and {y}. "
+                "Choose some with --x and --y, or use tobnn train.",
+                "研究模板最多支持 {inputs} 个输入和 {outputs} 个输出，现有 {x} 个和 {y} 个。"
+                "请用 --x、--y 选择，或改用 tobnn train。",
+                inputs=_MOST_INPUTS,
+                outputs=_MOST_OUTPUTS,
+                x=x.width,
+                y=y.width,
+            )
+        )
     refuse_duplicates([*x.names, *y.names], table.source)
     keys = {table.names[at]: key for key, at in known.items()}
     inputs, outputs = _variables(study.inputs, x, keys), _variables(study.outputs, y, keys)

@@ -18,7 +18,7 @@ _ERRORS = Text("Errors on the test rows", "验证样本的预测误差")
 _VERDICTS = {
     "nonlinear": Text("beats linear", "优于线性回归"),
     "linear": Text("beats the mean", "优于均值"),
-    "none": Text("no clear skill", "未优于均值"),
+    "none": Text("no clear skill", "未明显优于均值"),
     "too-few": Text("too few rows", "样本太少"),
 }
 

@@ -85,10 +85,15 @@ class Predictions:
             spans=[(labels.columns + j * len(sources), len(sources), name) for j, name in enumerate(spans)],
         )
         last, step = table.columns - 1, draft.outputs if self.stacked else 1
-        sheet.page.fit(last, 56)
-        sheet.page.put(table.row, last, terms.FLAG, "head left", **({"top": 0} if spans else {}))
+        sheet.page.fit(last, 36 if step > 2 else 60)
+        sheet.page.put(table.row, last, terms.FLAG, "head left", indent=1, **({"top": 0} if spans else {}))
         for i in range(1, labels.rows):
-            sheet.page.put(table.row + 1 + (i - 1) * step, last, flags.link(i), "note left")
+            row = table.row + 1 + (i - 1) * step
+            if step > 2:  # A sample's other rows give a long flag room to wrap.
+                sheet.page.raw.merge_range(row, last, row + step - 2, last, "", draft.book.format())
+            sheet.page.put(
+                row, last, flags.link(i), "note " + ("paragraph" if step > 2 else "left"), indent=1
+            )
         sheet.page.raw.repeat_rows(table.row)
 
 

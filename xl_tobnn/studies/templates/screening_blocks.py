@@ -153,7 +153,7 @@ def rank_and_partial(sheet: Sheet) -> None:
     spearman = draft.result(rows, 11, Call("TOB_SPEARMAN", _RANGES, "show=table"))
     partial = draft.result(rows, 12, Call("TOB_PARTIAL", _RANGES, "show=table", "partial_options"))
     name, r, stars, p, n, df, remark = 1, 2, 3, 4, 5, 6, 11
-    methods = {Text("Spearman", "斯皮尔曼相关系数"): spearman, Text("Partial", "偏相关系数"): partial}
+    methods = {Text("Spearman", "斯皮尔曼相关"): spearman, Text("Partial", "偏相关"): partial}
     first, second = methods
     for output, variable in enumerate(draft.data.outputs):
         top = output * count + 1

@@ -15,7 +15,7 @@ from xl_tobnn.studies.templates.status import FIRST_FREE_ROW, show_status
 from xl_tobnn.text import Text
 
 SETTINGS = Text("Settings", "参数设置")
-_WIDTHS = (28, 19, 26, 13, 64)
+_WIDTHS = (28, 23, 26, 13, 64)
 _ACTIVATIONS = ("tansig", "logsig", "purelin")
 
 
@@ -36,8 +36,8 @@ def _setting(label: str, zh_label: str, meaning: str, zh_meaning: str, *choices:
 _TRAINING = {
     "preset": _setting("Preset", "论文预设", "The paper's settings, which the cells below override.",
                        "论文的整套参数；下面各项可逐一覆盖。", *PRESETS),
-    "method": _setting("Training function", "训练函数", "As in MATLAB. trainbr usually suits small tables best.",
-                       "与 MATLAB 同名。样本较少时 trainbr 通常最合适。", *TRAINERS),
+    "method": _setting("Training function", "训练函数", "As in MATLAB. trainbr guards against overfitting.",
+                       "与 MATLAB 同名。trainbr 可抑制过拟合。", *TRAINERS),
     "hidden": _setting("Hidden nodes", "隐含层节点数", "Choose it by the search's cross-validated error.",
                        "可按节点数搜索的交叉验证误差选择。"),
     "activation": _setting("Hidden activation", "隐含层传递函数", "tansig, logsig (sigmoid) or purelin (linear).",
@@ -153,17 +153,17 @@ def _write_models(draft: Draft, page: Page, row: int, given: dict[str, str], fix
         return "&".join([*(part for key, part in given.items() if key not in keys), *fixed.values()])
 
     made = {
-        "paper_options": (Text("Options of the paper's model", "论文模型的选项"), without()),
+        "paper_options": (Text("Options, paper's model", "论文模型的选项"), without()),
         "recommended_options": (
-            Text("Options of the recommended", "推荐模型的选项"),
+            Text("Options, recommended model", "推荐模型的选项"),
             '"method=auto; "&' + without(*given.keys() - {"seed", "cv", "borrow"}),
         ),
         "unscreened_options": (
-            Text("Options before screening", "筛选前模型的选项"),
+            Text("Options, before screening", "筛选前模型的选项"),
             without("screen", "cv") + '&"screen=none"',
         ),
         "sizing_options": (
-            Text("Options of the search", "节点数搜索的选项"),
+            Text("Options, size search", "节点数搜索的选项"),
             without("hidden", "cv") + "&search_options",
         ),
     }

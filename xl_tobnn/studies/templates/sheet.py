@@ -8,13 +8,13 @@ from xl_tobnn.studies.page import ROW_PIXELS, Formula, Page, text_width
 from xl_tobnn.studies.templates.draft import Call, Draft
 from xl_tobnn.studies.templates.formulas import Cells
 from xl_tobnn.studies.templates.status import FIRST_FREE_ROW, show_status
-from xl_tobnn.text import Text
+from xl_tobnn.text import Text, say
 
 # A caption is words, or an expression where it names a column, which the user may rename.
 Caption = Text | str
 
-_COLUMN_WIDTH, _FEWEST_COLUMNS = 14.0, 8
-_MOST_ROWS_ON_A_PAGE = 95
+_COLUMN_WIDTH, _FEWEST_COLUMNS = {"en": 14.0, "zh": 16.0}, 8
+_MOST_ROWS_ON_A_PAGE, _LANDSCAPE_ROWS = 95, 58
 _NUMBERS = {"table": Text("Table {n}. ", "表{n}  "), "figure": Text("Figure {n}. ", "图{n}  ")}
 
 
@@ -35,7 +35,7 @@ class Sheet:
         show_status(self.page, title, self.columns)
         if self.row <= _MOST_ROWS_ON_A_PAGE:
             self.page.raw.fit_to_pages(1, 1)
-        if self._pixels > 1.1 * min(self.row, _MOST_ROWS_ON_A_PAGE) * ROW_PIXELS or self._pixels > 1400:
+        if self._pixels > min(self.row, _LANDSCAPE_ROWS) * ROW_PIXELS:
             self.page.raw.set_landscape()
 
     @property
@@ -44,7 +44,7 @@ class Sheet:
 
     def _widen(self, columns: int) -> None:
         for column in range(self.columns, columns):
-            self.page.fit(column, _COLUMN_WIDTH)
+            self.page.fit(column, _COLUMN_WIDTH[self.draft.lang])
         self.columns = max(self.columns, columns)
 
     def _caption(self, kind: str, caption: Caption) -> None:
@@ -91,6 +91,7 @@ class Sheet:
         if note and grows:
             self.note(note, note_like)
         cells = Cells(page, self.row + bool(spans), 0, len(rows), len(formats))
+        rows = [[rows[0][0], *map(self._unit_below, rows[0][1:])], *rows[1:]]
         for i, values in enumerate(rows):
             rules = "head" if i == 0 else "last" if i == len(rows) - 1 and not grows else ""
             for j, (value, number_format) in enumerate(zip(values, formats, strict=True)):
@@ -99,7 +100,7 @@ class Sheet:
                     look["top"] = 0
                     page.put(cells.row - 1, j, None, "head", bottom=0)
                 page.put(cells.row + i, j, value, f"{rules} {'center' if j else 'left'}", **look)
-        for head in (*rows[0][1:], *heads):
+        for head in (*rows[0][1:], *map(self._unit_below, heads)):
             page.make_room(cells.row, cells.columns - 1 - (cells.columns > 2), 1, head)
         for column, width, words in spans:
             if width > 1:
@@ -114,6 +115,14 @@ class Sheet:
             self.note(note, note_like)
         self.row += 1
         return cells
+
+    def _unit_below(self, head: object) -> object:
+        """Chinese wraps at any character, which would split a unit from its brackets."""
+        if self.draft.lang != "zh" or head is None:
+            return head
+        if isinstance(head, Formula):
+            return Formula(f'=SUBSTITUTE({head.text[1:]},"（",CHAR(10)&"（",1)')
+        return say(head, "zh").replace("（", "\n（", 1)
 
     def result(
         self,

@@ -29,7 +29,7 @@ _SIMULATED = Text(
     "当前为模拟数据，仅供演示，请替换为自己的数据。",
 )
 _MIXED = Text(
-    "{rows} rows of simulated data are mixed with other rows. Clear them from both data sheets. ",
+    "Rows of simulated data are mixed with other rows: {rows}. Clear them from both data sheets. ",
     "还有 {rows} 行模拟数据与其他数据混在一起，请在两张数据表中清除。",
 )
 _ROW_ONE = Text(" (Row 1 is the header, in sheet row {row}.)", "（表头算作第 1 行，位于工作表第 {row} 行。）")
