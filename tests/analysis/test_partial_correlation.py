@@ -126,3 +126,34 @@ def test_agrees_with_pingouin(method, blank, controls):
         )
         complete = data[[a, b, *covariates]].dropna()
         assert row["Zero-order r"] == pytest.approx(complete[a].corr(complete[b], method))
+
+
+def with_a_row_in_the_wrong_unit(factor):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(
+        rng.normal([2, 2.4, 26], [0.2, 0.3, 3], (40, 3)).round(2), columns=["N", "alkaloids", "sugar"]
+    )
+    y = 80 + 5 * x.N - 3 * x.alkaloids + rng.normal(0, 0.3, 40)
+    x.loc[7] *= factor
+    return x, y.rename("y")
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e4, 1e6])
+def test_one_huge_row_does_not_make_columns_follow_from_each_other(factor):
+    x, y = with_a_row_in_the_wrong_unit(factor)
+    others = np.c_[np.ones(40), x[["alkaloids", "sugar"]]]
+    left = [column - others @ np.linalg.lstsq(others, column)[0] for column in (x.N, y)]
+    expected = np.corrcoef(*left)[0, 1]
+    assert tob.partial(x=x, y=y).r.iloc[0, 0] == pytest.approx(expected, rel=1e-6)
+    assert tob.partial(x=x.N, y=y, controls=x[["alkaloids", "sugar"]]).r.iloc[0, 0] == pytest.approx(
+        expected, rel=1e-6
+    )
+    if factor < 1e6:
+        assert tob.stepwise(x=x, y=y, enter=1).kept == {"y": ["N", "alkaloids", "sugar"]}
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e6])
+def test_a_calculated_column_is_still_found_beside_a_huge_row(factor):
+    x, y = with_a_row_in_the_wrong_unit(factor)
+    x["protein"] = (6.25 * (x.N - 0.1727 * x.alkaloids)).round(2)
+    assert tob.partial(x=x, y=y).r.iloc[:, 0].isna().tolist() == [True, True, False, True]

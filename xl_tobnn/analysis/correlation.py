@@ -11,7 +11,8 @@ from xl_tobnn import terms
 from xl_tobnn.analysis import statistic_cells as printing
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.option_values import choice
-from xl_tobnn.analysis.options import Options, option
+from xl_tobnn.analysis.options import option
+from xl_tobnn.analysis.screening_call import ByGroup, Screened, ScreeningOptions, run_screening
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.analysis.variables import PairResult, Reason, Variables
 from xl_tobnn.numerics.arrays import Floats, Ints, varies
@@ -24,7 +25,7 @@ SPEARMAN = Text("Spearman ρ", "斯皮尔曼相关系数")
 
 
 @dataclass(frozen=True)
-class CorrelationOptions(Options):
+class CorrelationOptions(ScreeningOptions):
     show: str = option(
         "r",
         choice("r", "p", "n", "stars", "df", "lower", "upper", "rank", "table", aliases={"rho": "r"}),
@@ -144,9 +145,11 @@ class Correlations(PairResult):
         )
 
 
-def correlate(x: Data, y: Data, settings: CorrelationOptions, *, ranked: bool) -> Correlations:
-    """The result even where nothing is defined, since a formula keeps its shape."""
-    variables = Variables.read(settings, x, y)
+def correlate(x: Data, y: Data, settings: CorrelationOptions, *, ranked: bool) -> Screened[Correlations]:
+    return run_screening(lambda variables: _correlations(variables, settings.level, ranked), settings, x, y)
+
+
+def _correlations(variables: Variables, level: float, ranked: bool) -> Correlations:
     r = (spearman_matrix if ranked else pearson_matrix)(variables.x, variables.y)
     n = pair_counts(variables.x, variables.y)
 
@@ -158,11 +161,11 @@ def correlate(x: Data, y: Data, settings: CorrelationOptions, *, ranked: bool) -
         input_varies = varies(column[~np.isnan(column + variables.y[:, j])])
         return printing.constant(names[1] if input_varies else names[0], n[i, j])
 
-    variant = Variant(SPEARMAN if ranked else PEARSON, ranked, settings.level)
+    variant = Variant(SPEARMAN if ranked else PEARSON, ranked, level)
     return Correlations(variables, r, n, n - 2, reason, variant)
 
 
-def pearson(*, x: Data, y: Data, **options: Any) -> Correlations:
+def pearson(*, x: Data, y: Data, **options: Any) -> Correlations | ByGroup[Correlations]:
     """Pearson's r of each input with each output, on the rows where both are filled.
 
     An undefined pair is NaN, and `.notes` says why. If no pair is defined, this raises UndefinedError.
@@ -170,6 +173,6 @@ def pearson(*, x: Data, y: Data, **options: Any) -> Correlations:
     return correlate(x, y, CorrelationOptions.parse(options), ranked=False).if_any_defined()
 
 
-def spearman(*, x: Data, y: Data, **options: Any) -> Correlations:
+def spearman(*, x: Data, y: Data, **options: Any) -> Correlations | ByGroup[Correlations]:
     """As `pearson`, on average ranks."""
     return correlate(x, y, CorrelationOptions.parse(options), ranked=True).if_any_defined()

@@ -12,7 +12,8 @@ from xl_tobnn.analysis import statistic_cells as printing
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.correlation import SPEARMAN
 from xl_tobnn.analysis.option_values import YES_NO, choice, number, whole
-from xl_tobnn.analysis.options import Options, option
+from xl_tobnn.analysis.options import option
+from xl_tobnn.analysis.screening_call import ByGroup, Screened, ScreeningOptions, run_screening
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.analysis.variables import PairResult, Variables
 from xl_tobnn.errors import speaking
@@ -39,7 +40,7 @@ _SHUFFLED_CELLS = limits.Limit(5 * 10**10, Text("shuffles × rows × pairs", "�
 
 
 @dataclass(frozen=True)
-class GreyOptions(Options):
+class GreyOptions(ScreeningOptions):
     show: str = option(
         "grade",
         choice("grade", "rank", "shuffled", "p", "n", "table", aliases={"grades": "grade"}),
@@ -81,8 +82,7 @@ class GreyOptions(Options):
 class GreyGrades(PairResult):
     """Each attribute is inputs × outputs: a DataFrame if the data had names, else an array."""
 
-    def __init__(self, x: Data, y: Data, settings: GreyOptions) -> None:
-        variables = Variables.read(settings, x, y)
+    def __init__(self, variables: Variables, settings: GreyOptions) -> None:
         self.settings = settings
         self._sets = list(variables.complete_sets())
         grades, counts = np.full(variables.shape, np.nan), np.zeros(variables.shape, dtype=np.intp)
@@ -198,9 +198,13 @@ def _band(grade: float) -> Text | None:
     return None if math.isnan(grade) else next(label for least, label in _BANDS.items() if grade >= least)
 
 
-def grey(*, x: Data, y: Data, **options: Any) -> GreyGrades:
+def grade(x: Data, y: Data, settings: GreyOptions) -> Screened[GreyGrades]:
+    return run_screening(lambda variables: GreyGrades(variables, settings), settings, x, y)
+
+
+def grey(*, x: Data, y: Data, **options: Any) -> GreyGrades | ByGroup[GreyGrades]:
     """Deng's grey relational grade of each input with each output, on the rows complete for that output.
 
     An undefined pair is NaN, and `.notes` says why. If no pair is defined, this raises UndefinedError.
     """
-    return GreyGrades(x, y, GreyOptions.parse(options)).if_any_defined()
+    return grade(x, y, GreyOptions.parse(options)).if_any_defined()

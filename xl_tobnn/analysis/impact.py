@@ -1,22 +1,22 @@
 """Mean impact values (MIV): how much each input moves a model's predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Rows
-from xl_tobnn.analysis.matrix import matrix_frame, matrix_rows, per_output
+from xl_tobnn.analysis.matrix import matrix_frame, matrix_rows, per_output, stacked
 from xl_tobnn.analysis.model import Model
-from xl_tobnn.analysis.new_rows import read_rows
-from xl_tobnn.analysis.option_values import choice
+from xl_tobnn.analysis.new_rows import NewRows, read_rows
+from xl_tobnn.analysis.option_values import LABEL, choice
 from xl_tobnn.analysis.options import Options, option
 from xl_tobnn.analysis.shifts import impacts, importance, shifted
 from xl_tobnn.analysis.statistic_cells import NOTE, N, number_or_blank, ranks_by_size, table_frame
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.analysis.training_values import STEP
-from xl_tobnn.errors import CellError, DataError, speaking
+from xl_tobnn.errors import CellError, DataError, OptionError, speaking
 from xl_tobnn.numerics.arrays import Floats
 from xl_tobnn.text import Text
 
@@ -41,11 +41,14 @@ class ImpactOptions(Options):
     )
     show: str = option(
         "miv",
-        choice("miv", "absolute", "table", aliases={"value": "miv"}),
+        choice("miv", "absolute", "table", "groups", aliases={"value": "miv"}),
         Text(
-            "Signed means, means of absolute impacts, or the full report.",
-            "平均影响值、影响值绝对值的平均，或完整报表。",
+            "Signed means, means of absolute impacts, the full report, or the signed means of each group of by=.",
+            "平均影响值、影响值绝对值的平均、完整报表，或 by= 各组各自的平均影响值。",
         ),
+    )
+    group: str | None = option(
+        None, LABEL, Text("With by=, uses only this group's rows.", "按 by= 分组时，只用这一组的行。")
     )
 
 
@@ -55,26 +58,35 @@ class Impact:
     It is in the output's units and is not divided by the step. Rows with a gap are left out.
     """
 
-    def __init__(self, model: Model, x: Data, options: ImpactOptions) -> None:
-        self.model, self.options = model, options
-        layout = model.layout
-        rows = read_rows(model, x, options.headers, "known_x")
-        if rows.bad_cells:
-            raise DataError(rows.first_complaint())
-        self._values = rows.values[np.isfinite(model.predict_values(rows.values)).all(axis=1)]
+    def __init__(self, model: Model, rows: NewRows, options: ImpactOptions) -> None:
+        self.model, self.options, self._rows = model, options, rows
+        layout, values = model.layout, rows.values
+        if options.group:
+            level = layout.group_named(options.group)
+            values = values[values[:, layout.by] == level]
+        self._values = values[np.isfinite(model.predict_values(values)).all(axis=1)]
         self.n = len(self._values)
         if not self.n:
-            raise DataError(Text("known_x has no complete row.", "known_x 中没有完整的行。"))
+            of_group = Text(' of group "{g}"', "“{g}”组的", g=options.group) if options.group else ""
+            raise DataError(
+                Text("known_x has no complete row{of}.", "known_x 中没有{of}完整行。", of=of_group)
+            )
         self._labelled = rows.table.headed
         self._shown = list(layout.candidates)
         names = dict(enumerate(layout.names))
         if not layout.headed:
             names |= {position: rows.table.names[column] for position, column in rows.columns.items()}
         self.inputs = [names[position] for position in self._shown]
-        self._moving = [position for position in model.needed if position in layout.candidates]
-        self._lows = np.zeros(len(layout.inputs))
-        self._lows[layout.feature_inputs] = np.min([fit.region.summary.low for fit in model.fits], axis=0)
-        self._output_sd = np.sqrt(np.mean([fit.outputs.sd**2 for fit in model.fits], axis=0))
+        self._fits = model.fit_positions(self._values)
+        used = np.unique(self._fits).tolist()
+        self._moving = sorted({at for fit in used for at in model.needs[fit]} & set(layout.candidates))
+        lows = np.zeros((len(model.fits), len(layout.inputs)))
+        lows[:, layout.feature_inputs] = [fit.region.summary.low for fit in model.fits]
+        self._lows = lows[self._fits] if len(used) > 1 else lows[used[0]]
+        # The pooled fit's SD holds the differences between groups, so it is the last resort.
+        own = [group.fit for group in model.groups if not group.pooled]
+        spreads = [model.fits[fit].outputs.sd for fit in [fit for fit in used if fit in own] or own or used]
+        self._output_sd = np.sqrt(np.mean(np.square(spreads), axis=0))
         self._impacts = self._at(options.step)
 
     def _at(self, step: str) -> Any:
@@ -103,6 +115,27 @@ class Impact:
     def table(self) -> Any:
         return table_frame(self._report(), self.options.lang or self.model.lang)
 
+    @property
+    def groups(self) -> Any:
+        """The signed values of each group of `by`, one beneath the other."""
+        return table_frame(self._by_group(labelled=True), self.options.lang or self.model.lang)
+
+    def _by_group(self, labelled: bool) -> Rows:
+        model, by = self.model, self.model.layout.by
+        if by is None:
+            raise OptionError(
+                Text(
+                    "The model was trained without by=, so it has no groups.",
+                    "该模型训练时未指定 by=，没有分组。",
+                )
+            )
+        labels = [model.groups[int(level)].label for level in np.unique(self._values[:, by])]
+        impact = {label: Impact(model, self._rows, replace(self.options, group=label)) for label in labels}
+        return stacked(
+            {label: each._matrix(each._impacts.signed, labelled) for label, each in impact.items()},
+            headed=labelled,
+        )
+
     def _effect(self) -> Floats:
         at_one_sd = self._impacts if self.options.step == "1sd" else self._at("1sd")
         return importance(at_one_sd, "1sd", self._output_sd)[self._shown]
@@ -112,26 +145,27 @@ class Impact:
         model = self.model
         if position not in self._moving or model.layout.inputs[position].is_label:
             return None
-        feature, fits = (
-            int(np.argmax(model.layout.features_of([position]))),
-            model.fit_positions(self._values),
-        )
+        feature, fits = model.layout.features.index((position, None)), self._fits
         low = np.array([fit.region.summary.low[feature] for fit in model.fits])[fits]
         high = np.array([fit.region.summary.high[feature] for fit in model.fits])[fits]
-        moved = np.array(shifted(self._values, position, self.options.step, self._lows[position]))[
-            ..., position
-        ]
+        both = shifted(model.layout, self._values, position, self.options.step, self._lows[..., position])
+        moved = np.array(both)[..., position]
         return 100 * float(((moved < low) | (moved > high)).mean())
 
     def rows(self) -> Rows:
         if self.options.show == "table":
             return self._report()
-        values = self._impacts.signed if self.options.show == "miv" else self._impacts.absolute
+        if self.options.show == "groups":
+            return self._by_group(self._labelled)
+        signed = self.options.show == "miv"
+        return self._matrix(self._impacts.signed if signed else self._impacts.absolute, self._labelled)
+
+    def _matrix(self, values: Floats, labelled: bool) -> Rows:
         cells = [
             [v if v == v else CellError("#N/A", _NOTES["derived"]) for v in row]
             for row in values[self._shown].tolist()
         ]
-        return matrix_rows(cells, self.inputs, self.model.outputs, self._labelled)
+        return matrix_rows(cells, self.inputs, self.model.outputs, labelled)
 
     def _report(self) -> Rows:
         score = importance(self._impacts, self.options.step, self._output_sd)[self._shown]
@@ -168,4 +202,7 @@ def miv(model: Model, x: Data, **options: Any) -> Impact:
     """Mean impact values of the model's inputs over the rows of `x`. The options are those of TOB_MIV."""
     settings = ImpactOptions.parse(options)
     with speaking(settings.lang or model.lang):
-        return Impact(model, x, settings)
+        rows = read_rows(model, x, settings.headers, "known_x")
+        if rows.bad_cells:
+            raise DataError(rows.first_complaint())
+        return Impact(model, rows, settings)

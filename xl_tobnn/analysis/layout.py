@@ -14,7 +14,9 @@ import numpy as np
 
 from xl_tobnn.analysis import derived
 from xl_tobnn.analysis.cells import plain, to_label, to_number
+from xl_tobnn.errors import OptionError
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
+from xl_tobnn.text import Text, listed
 
 Role = Literal["number", "derived", "category", "by", "fold"]
 
@@ -62,6 +64,44 @@ class Layout:
     @cached_property
     def by(self) -> int | None:
         return next(iter(self.positions("by")), None)
+
+    def group_named(self, label: str) -> int:
+        """The position of the level that a group= option names."""
+        if self.by is None:
+            raise OptionError(
+                Text(
+                    "group= chooses among the groups of by=, and there are none.",
+                    "group= 用于选择 by= 的某一组，但此处没有分组。",
+                )
+            )
+        column = self.inputs[self.by]
+        position = column.position_of(label)
+        if position is None:
+            raise OptionError(
+                Text(
+                    'There is no group "{label}". The groups are {groups}.',
+                    "没有“{label}”组。现有的组为：{groups}。",
+                    label=label,
+                    groups=listed(column.levels[:12]),
+                )
+            )
+        return position
+
+    def about_group_means(self, values: Floats, columns: Floats) -> Floats:
+        """`columns` (rows, any) less their means within each row's group, or within all rows without `by`."""
+        groups = np.zeros(len(values), np.intp) if self.by is None else values[:, self.by].astype(np.intp)
+        centred = columns.copy()
+        for group in np.unique(groups):
+            # From one of its own rows first, so that what is constant in a group becomes exactly zero.
+            shifted = columns[groups == group] - columns[np.argmax(groups == group)]
+            centred[groups == group] = shifted - shifted.mean(axis=0)
+        return centred
+
+    def sd_within_groups(self, values: Floats, columns: Floats) -> Floats:
+        """(any,): the pooled SD of `columns`, which leaves out the differences between groups."""
+        groups = 1 if self.by is None else len(np.unique(values[:, self.by]))
+        squares = (self.about_group_means(values, columns) ** 2).sum(axis=0)
+        return np.asarray(np.sqrt(squares / max(1, len(values) - groups)))
 
     @cached_property
     def candidates(self) -> tuple[int, ...]:

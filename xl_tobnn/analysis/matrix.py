@@ -1,6 +1,6 @@
 """Inputs × outputs results, labelled only where labels came in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,17 @@ def matrix_rows(
     if not labelled:
         return rows
     return [[corner, *output_names], *([name, *row] for name, row in zip(input_names, rows, strict=True))]
+
+
+def stacked(tables: Mapping[str, Rows], *, headed: bool = True) -> Rows:
+    """Each group's table beneath the last, under one header. The label comes last, so no column moves."""
+    widest = max((rows[0] for rows in tables.values()), key=len)
+    body = [
+        [*row, *[None] * (len(widest) - len(row)), label if any(cell is not None for cell in row) else None]
+        for label, rows in tables.items()
+        for row in rows[headed:]
+    ]
+    return [[*widest, terms.GROUP], *body] if headed else body
 
 
 def matrix_frame(values: Any, input_names: Sequence[str], output_names: Sequence[str], labelled: bool) -> Any:

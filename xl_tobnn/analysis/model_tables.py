@@ -1,6 +1,6 @@
 """The tables of TOB_INFO."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,14 @@ import numpy as np
 from xl_tobnn import terms
 from xl_tobnn.analysis import verdicts, weight_tables
 from xl_tobnn.analysis.cells import Rows
+from xl_tobnn.analysis.matrix import stacked
 from xl_tobnn.analysis.model import Model
-from xl_tobnn.analysis.model_parts import Fit
-from xl_tobnn.analysis.model_summary import scheme_name, summary_table
+from xl_tobnn.analysis.model_parts import Fit, Group
+from xl_tobnn.analysis.model_summary import LABELS, scheme_name, summary_table
 from xl_tobnn.analysis.option_values import LABEL, choice
 from xl_tobnn.analysis.options import Options, option
 from xl_tobnn.analysis.statistic_cells import R2, undefined
-from xl_tobnn.errors import OptionError, speaking
+from xl_tobnn.errors import speaking
 from xl_tobnn.text import Text, listed
 
 PARTS = {
@@ -105,11 +106,16 @@ def _cv(model: Model) -> Rows:
 def _groups(model: Model) -> Rows:
     """The groups compared: a row per group and output."""
     header = [terms.GROUP, terms.OUTPUT, terms.ROWS, Text("Pooled", "借用合并数据"), terms.VERDICT]
-    rows: Rows = [[*header, verdicts.MODEL_ERROR, verdicts.LINEAR_ERROR, verdicts.MEAN_ERROR]]
+    rows: Rows = [
+        [*header, verdicts.MODEL_ERROR, verdicts.LINEAR_ERROR, verdicts.MEAN_ERROR, LABELS["inputs"]]
+    ]
     for group in model.groups:
+        kept = listed(model.layout.names[at] for at in model.fits[group.fit].kept)
         for at, name in enumerate(model.outputs):
             judged = verdicts.verdict_cells(model, group, at)[:4] if model.has_intervals else [None] * 4
-            rows.append([group.label, name, group.rows, terms.YES if group.pooled else terms.NO, *judged])
+            rows.append(
+                [group.label, name, group.rows, terms.YES if group.pooled else terms.NO, *judged, kept]
+            )
     return rows
 
 
@@ -146,43 +152,27 @@ class InfoOptions(Options):
     group: str | None = option(
         None,
         LABEL,
-        Text(
-            "With by=, the one group whose weights or history to show.",
-            "按 by= 分组时，只显示这一组的权值或训练过程。",
-        ),
+        Text("With by=, the one group to show.", "按 by= 分组时，只显示这一组。"),
     )
 
 
 def model_table(model: Model, options: InfoOptions) -> Rows:
     """A header row, then the rows. With `by`, a table of one fit is stacked, with the group's name last."""
     with speaking(options.lang or model.lang):
+        groups = [model.groups[model.layout.group_named(options.group)]] if options.group else model.groups
         if options.item in _OF_MODEL:
-            return _OF_MODEL[options.item](model)
-        table = _OF_FIT[options.item]
-        if model.layout.by is None:
-            return table(model, model.fits[0])
-        if options.group:
-            return table(
-                model, model.fits[model.groups[_group_position(model, model.layout.by, options.group)].fit]
-            )
-    tables = [table(model, model.fits[group.fit]) for group in model.groups]
-    header = max((rows[0] for rows in tables), key=len)
-    stacked = [[*header, terms.GROUP]]
-    for group, rows in zip(model.groups, tables, strict=True):
-        stacked += [[*row, *[None] * (len(header) - len(row)), group.label] for row in rows[1:]]
-    return stacked
+            return _of_groups(_OF_MODEL[options.item](model), options.item, model, groups)
+        tables = {group.label: _OF_FIT[options.item](model, model.fits[group.fit]) for group in groups}
+    return tables[groups[0].label] if options.group or model.layout.by is None else stacked(tables)
 
 
-def _group_position(model: Model, by: int, label: str) -> int:
-    column = model.layout.inputs[by]
-    position = column.position_of(label)
-    if position is None:
-        raise OptionError(
-            Text(
-                'The model has no group "{label}". Its groups are {groups}.',
-                "模型中没有“{label}”组。现有的组为：{groups}。",
-                label=label,
-                groups=listed(column.levels[:12]),
-            )
-        )
-    return position
+def _of_groups(rows: Rows, item: str, model: Model, groups: Sequence[Group]) -> Rows:
+    """What concerns those groups in a table of them all."""
+    if len(groups) == len(model.groups) or item == "options":
+        return rows
+    label = groups[0].label
+    if item == "summary":
+        column = rows[0].index(label)
+        return [[row[0], row[column]] for row in rows]
+    column = rows[0].index(terms.GROUP)
+    return [rows[0], *(row for row in rows[1:] if row[column] == label)]

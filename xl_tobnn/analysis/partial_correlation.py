@@ -11,11 +11,10 @@ from xl_tobnn import progress
 from xl_tobnn.analysis.correlation import CorrelationOptions, Correlations, Variant
 from xl_tobnn.analysis.option_values import choice
 from xl_tobnn.analysis.options import option
-from xl_tobnn.analysis.pairing import paired
+from xl_tobnn.analysis.screening_call import ByGroup, Screened, run_screening
 from xl_tobnn.analysis.statistic_cells import constant, determined, too_few_rows
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.analysis.variables import Variables, alike_in_blanks, part
-from xl_tobnn.errors import speaking
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask, varies
 from xl_tobnn.numerics.correlation import pearson_matrix, spearman_matrix
 from xl_tobnn.numerics.partial_correlation import partials
@@ -37,7 +36,9 @@ class PartialOptions(CorrelationOptions):
     )
 
 
-def partial(*, x: Data, y: Data, controls: Data = None, **options: Any) -> Correlations:
+def partial(
+    *, x: Data, y: Data, controls: Data = None, **options: Any
+) -> Correlations | ByGroup[Correlations]:
     """The correlation of each input with each output once `controls`, or else the other inputs, are held.
 
     A pair uses the rows that have both its columns and every control. An undefined pair is NaN, and
@@ -46,9 +47,19 @@ def partial(*, x: Data, y: Data, controls: Data = None, **options: Any) -> Corre
     return correlate_given(x, y, controls, PartialOptions.parse(options)).if_any_defined()
 
 
-def correlate_given(x: Data, y: Data, controls: Data, settings: PartialOptions) -> Correlations:
-    """The result even where nothing is defined, since a formula keeps its shape."""
-    variables, given, control_names = _read(x, y, controls, settings)
+def correlate_given(x: Data, y: Data, controls: Data, settings: PartialOptions) -> Screened[Correlations]:
+    return run_screening(
+        lambda variables: _partials(variables, settings),
+        settings,
+        x,
+        y,
+        controls,
+        against_first_level=controls is None,
+    )
+
+
+def _partials(variables: Variables, settings: PartialOptions) -> Correlations:
+    given = variables.controls
     ranked = settings.method == "spearman"
     r, n, df = np.full(variables.shape, np.nan), *np.zeros((2, *variables.shape), dtype=np.intp)
     reasons: dict[tuple[int, int], Text] = {}
@@ -61,7 +72,7 @@ def correlate_given(x: Data, y: Data, controls: Data, settings: PartialOptions) 
         names = [
             *(variables.inputs[i] for i in inputs),
             *(variables.outputs[j] for j in outputs),
-            *control_names,
+            *variables.control_names,
         ]
         for i, j in np.argwhere(np.isnan(found.r)).tolist():
             columns = {i: a[:, i], len(inputs) + j: b[:, j]}
@@ -76,21 +87,6 @@ def correlate_given(x: Data, y: Data, controls: Data, settings: PartialOptions) 
 
     variant = Variant(_LABELS[settings.method], ranked, settings.level, zero_order)
     return Correlations(variables, r, n, df, lambda i, j: variables.missing(i, j) or reasons[i, j], variant)
-
-
-def _read(
-    x: Data, y: Data, controls: Data, settings: PartialOptions
-) -> tuple[Variables, Floats | None, list[str]]:
-    if controls is None:
-        return Variables.read(settings, x, y), None, []
-    y_table, x_table, table = paired(settings, known_y=y, known_x=x, controls=controls)
-    variables = Variables.of(settings, y_table, x_table)
-    with speaking(variables.lang):
-        values = table.numbers()
-    present = np.flatnonzero(~np.isnan(values).all(axis=0))
-    # Not x1, x2, …, which would be taken for the inputs.
-    names = [name or f"control{i}" for i, name in enumerate(table.headers or [""] * table.width, 1)]
-    return variables, values[:, present], [names[i] for i in present]
 
 
 def _sets(variables: Variables, controls: Floats | None) -> list[tuple[Mask, Ints, Ints]]:

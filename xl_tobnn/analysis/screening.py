@@ -9,7 +9,6 @@ from xl_tobnn.analysis.shifts import impacts, importance
 from xl_tobnn.analysis.training_options import TrainOptions
 from xl_tobnn.errors import OptionError
 from xl_tobnn.numerics.arrays import Floats, varies
-from xl_tobnn.numerics.region import Summary
 from xl_tobnn.text import Text
 
 
@@ -58,11 +57,14 @@ def _by_impact(samples: Samples, task: Task, settings: TrainOptions) -> Floats:
         settings.step,
         values.min(axis=0),
     )
-    return importance(impact, settings.step, Summary.of(samples.y).sd)
+    return importance(impact, settings.step, layout.sd_within_groups(values, samples.y))
 
 
 def _by_association(samples: Samples, measure: str) -> Floats:
-    """An input's strongest |r| or grade with any output; for a categorical input, of any level."""
+    """An input's strongest |r| or grade with any output; for a categorical input, of any level.
+
+    Pooled groups are compared within each group, or an input that only tells the groups apart would win.
+    """
     from xl_tobnn.numerics.correlation import pearson_matrix, spearman_matrix
     from xl_tobnn.numerics.grey import grade_matrix
     from xl_tobnn.numerics.partial_correlation import partial_matrix
@@ -74,13 +76,16 @@ def _by_association(samples: Samples, measure: str) -> Floats:
         "grey": grade_matrix,
     }
     layout = samples.layout
-    used = varies(samples.features)
+    x, y = samples.features, samples.y
+    if len(set(samples.groups.tolist())) > 1:
+        x, y = (layout.about_group_means(samples.values, columns) for columns in (x, y))
+    used = varies(x)
     if measure == "partial":
         # All of a label's levels together are constant, so one is left out as the reference.
-        for position in layout.positions("category", "by"):
+        for position in layout.positions("category"):
             used[np.flatnonzero(used & (layout.feature_inputs == position))[:1]] = False
     scores = np.zeros(len(layout.inputs))
     if used.any():
-        strengths = np.nan_to_num(np.abs(measures[measure](samples.features[:, used], samples.y)))
+        strengths = np.nan_to_num(np.abs(measures[measure](x[:, used], y)))
         np.maximum.at(scores, layout.feature_inputs[used], strengths.max(axis=1))
     return scores

@@ -21,12 +21,17 @@ class Impacts:
     absolute: Floats  # the mean of |up − down|
 
 
-def shifted(values: Floats, position: int, step: str, low: float) -> tuple[Floats, Floats]:
-    """`values` with one input stepped up, and down. `low` is its training minimum, the zero of [0,1] scaling."""
+def shifted(
+    layout: Layout, values: Floats, position: int, step: str, low: float | Floats
+) -> tuple[Floats, Floats]:
+    """`values` with one input stepped up, and down. `low` is its training minimum, the zero of [0,1] scaling.
+
+    An SD is within groups, since one across them would step far outside each group's own data.
+    """
     size, unit = re.split(r"(?=%|sd)", step, maxsplit=1)
     column = values[:, position]
     if unit == "sd":
-        change = float(size) * column.std(ddof=min(1, len(column) - 1))
+        change = float(size) * layout.sd_within_groups(values, column[:, None])
     else:
         change = float(size) / 100 * (column if unit == "%" else column - low)
     up, down = values.copy(), values.copy()
@@ -38,7 +43,10 @@ def shifted(values: Floats, position: int, step: str, low: float) -> tuple[Float
 def impacts(
     predict: Predict, layout: Layout, values: Floats, moving: list[int], step: str, lows: Floats
 ) -> Impacts:
-    """For a categorical input, up and down are its levels with the highest and lowest mean prediction."""
+    """For a categorical input, up and down are its levels with the highest and lowest mean prediction.
+
+    `lows` is (inputs,), or (rows, inputs) where groups have their own.
+    """
     outputs = predict(values[:1]).shape[1]
     signed, absolute = np.zeros((2, len(layout.inputs), outputs))
     signed[layout.positions("derived")] = absolute[layout.positions("derived")] = np.nan
@@ -52,7 +60,7 @@ def impacts(
             means, each = by_level.mean(axis=1), np.arange(outputs)
             change = (by_level[means.argmax(axis=0), :, each] - by_level[means.argmin(axis=0), :, each]).T
         else:
-            up, down = shifted(values, position, step, lows[position])
+            up, down = shifted(layout, values, position, step, lows[..., position])
             change = predict(up) - predict(down)
             # A step can make a derived input undefined in some rows.
             change = change[np.isfinite(change).all(axis=1)]

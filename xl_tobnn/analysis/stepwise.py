@@ -11,7 +11,8 @@ from xl_tobnn.analysis import statistic_cells as printing
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.matrix import matrix_rows, per_output
 from xl_tobnn.analysis.option_values import choice, number
-from xl_tobnn.analysis.options import Options, option
+from xl_tobnn.analysis.options import option
+from xl_tobnn.analysis.screening_call import ByGroup, Screened, ScreeningOptions, run_screening
 from xl_tobnn.analysis.stepwise_tables import (
     COEFFICIENT_HEADER,
     INTERCEPT,
@@ -22,7 +23,7 @@ from xl_tobnn.analysis.stepwise_tables import (
 )
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.analysis.variables import Variables
-from xl_tobnn.errors import OptionError, UndefinedError, speaking
+from xl_tobnn.errors import OptionError
 from xl_tobnn.numerics.stepwise import most_steps
 from xl_tobnn.text import Text
 
@@ -31,7 +32,7 @@ _FITTING = Text("Stepwise regression", "逐步回归")
 
 
 @dataclass(frozen=True)
-class StepwiseOptions(Options):
+class StepwiseOptions(ScreeningOptions):
     show: str = option(
         "coefficients",
         choice("coefficients", "b", "steps", "summary", "table"),
@@ -57,8 +58,8 @@ class StepwiseOptions(Options):
 class Stepwise:
     """Matrices are inputs × outputs: DataFrames if the data had names, else arrays."""
 
-    def __init__(self, x: Data, y: Data, settings: StepwiseOptions) -> None:
-        self._variables = variables = Variables.read(settings, x, y)
+    def __init__(self, variables: Variables, settings: StepwiseOptions) -> None:
+        self._variables = variables
         if "remove" in settings.given and settings.remove < settings.enter:
             cycling = Text(
                 "remove={remove:g} is below enter={enter:g}, so an input could cycle in and out. "
@@ -67,18 +68,19 @@ class Stepwise:
                 remove=settings.remove,
                 enter=settings.enter,
             )
-            with speaking(variables.lang):
-                raise OptionError(cycling)
+            raise OptionError(cycling)
         self._models = [
             OutputModel(variables, output, settings.enter, max(settings.enter, settings.remove))
             for output in progress.track(range(len(variables.outputs)), _FITTING)
         ]
 
-    def if_any_defined(self) -> "Stepwise":
-        if all(model.failure for model in self._models) and (failure := self._models[0].failure):
-            with speaking(self._variables.lang):
-                raise UndefinedError(failure)
-        return self
+    @property
+    def failure(self) -> Text | None:
+        """The reason, when no output has a model."""
+        return self._models[0].failure if all(model.failure for model in self._models) else None
+
+    def has_header(self, show: str) -> bool:
+        return self._variables.labelled or show not in ("coefficients", "b")
 
     @cached_property
     def _numbers(self) -> Any:
@@ -158,6 +160,10 @@ class Stepwise:
         return rows if len(models) > 1 else [row[1:] for row in rows]
 
 
-def stepwise(*, x: Data, y: Data, **options: Any) -> Stepwise:
+def regress_stepwise(x: Data, y: Data, settings: StepwiseOptions) -> Screened[Stepwise]:
+    return run_screening(lambda variables: Stepwise(variables, settings), settings, x, y)
+
+
+def stepwise(*, x: Data, y: Data, **options: Any) -> Stepwise | ByGroup[Stepwise]:
     """A stepwise regression of each output, on the rows that have that output and every input."""
-    return Stepwise(x, y, StepwiseOptions.parse(options)).if_any_defined()
+    return regress_stepwise(x, y, StepwiseOptions.parse(options)).if_any_defined()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,11 +12,7 @@ from numpy.typing import NDArray
 from xl_tobnn import limits, terms
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.analysis.matrix import matrix_frame, matrix_rows
-from xl_tobnn.analysis.options import Options
-from xl_tobnn.analysis.pairing import language, paired
 from xl_tobnn.analysis.statistic_cells import NOTE, no_numbers, table_frame, undefined
-from xl_tobnn.analysis.table import Data, Table
-from xl_tobnn.errors import UndefinedError, speaking
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 from xl_tobnn.text import Lang, Text
 
@@ -34,19 +30,12 @@ class Variables:
     outputs: tuple[str, ...]
     labelled: bool
     lang: Lang
+    controls: Floats | None = None  # (rows, controls), for a partial correlation
+    control_names: tuple[str, ...] = ()
 
-    @classmethod
-    def read(cls, options: Options, x: Data, y: Data) -> Self:
-        y_table, x_table = paired(options, known_y=y, known_x=x)
-        return cls.of(options, y_table, x_table, same=x is y)
-
-    @classmethod
-    def of(cls, options: Options, y: Table, x: Table, *, same: bool = False) -> Self:
-        lang = language(options, y, x)
-        with speaking(lang):
-            outputs = y.numbers()
-            inputs = outputs if same else x.numbers()
-        return cls(inputs, outputs, x.names, y.names, x.headed or y.headed, lang)
+    def take(self, rows: Mask) -> Self:
+        controls = None if self.controls is None else self.controls[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], controls=controls)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -105,6 +94,9 @@ class PairResult(ABC):
     def rows(self, show: str) -> Rows:
         """The cells of the worksheet function."""
 
+    def has_header(self, show: str) -> bool:
+        return self._variables.labelled or show == "table"
+
     @property
     def n(self) -> Any:
         """The rows used for each pair."""
@@ -124,11 +116,10 @@ class PairResult(ABC):
     def __repr__(self) -> str:
         return "\n".join([str(self._variables.frame(self._values)), *self.notes])
 
-    def if_any_defined(self) -> Self:
-        if np.isnan(self._values).all():
-            with speaking(self._variables.lang):
-                raise UndefinedError(self._reason(0, 0))
-        return self
+    @property
+    def failure(self) -> Text | None:
+        """The reason, when nothing at all is defined."""
+        return self._reason(0, 0) if np.isnan(self._values).all() else None
 
     def _cells(self, values: NDArray[Any], reason: Reason | None = None) -> Rows:
         """`values` with an error for each NaN. `reason` explains those whose main statistic is defined."""

@@ -20,6 +20,8 @@ EXACT = 1e-18
 CLEARLY_INDEPENDENT = 0.02
 # A residual variance within this multiple of the rounding variance is put down to rounding.
 _ROUNDING_MARGIN = 3
+# Outliers dominate a column when the other rows hold less than this share of its variance.
+_DOMINATED = 0.05
 
 
 def rounding_variances(columns: Floats, length: Floats) -> Floats:
@@ -36,9 +38,32 @@ def rounding_variances(columns: Floats, length: Floats) -> Floats:
     return (steps / length) ** 2 / 12
 
 
-def within_rounding(tolerance: Floats, rounding: Floats, df: int, least: float) -> Mask:
-    """Whether a tolerance is below `least`, or no more than a variance of `rounding` explains."""
-    return tolerance < np.maximum(least, np.minimum(_ROUNDING_MARGIN * rounding * df, CLEARLY_INDEPENDENT))
+def bulk_shares(columns: Floats) -> Floats:
+    """1 for an ordinary column. For one that a few outliers dominate, the share of its variance without them.
+
+    A row typed in the wrong unit gives any two columns an R² near 1, though neither follows from the other.
+    """
+    rows = len(columns)
+    distance = np.abs(columns - np.median(columns, axis=0))
+    bulk = rows - max(1, rows // 20)
+    total = (distance**2).sum(axis=0)
+    if rows < 4 or not total.any():
+        return np.ones(columns.shape[1])
+    shares = (np.partition(distance, bulk - 1, axis=0)[:bulk] ** 2).sum(axis=0) / np.where(
+        total > 0, total, 1
+    )
+    return np.where((shares > 0) & (shares < _DOMINATED), shares, 1.0)
+
+
+def within_rounding(
+    tolerance: Floats, rounding: Floats, df: int, least: float, bulk: Floats | float = 1
+) -> Mask:
+    """Whether a tolerance is below `least`, or no more than a variance of `rounding` explains.
+
+    Both thresholds are shares of the `bulk` of a column's variance.
+    """
+    explained = np.minimum(_ROUNDING_MARGIN * rounding * df, CLEARLY_INDEPENDENT * bulk)
+    return tolerance < np.maximum(np.maximum(least * bulk, EXACT), explained)
 
 
 @dataclass(frozen=True)
@@ -78,21 +103,32 @@ class Columns:
     def rounding(self) -> Floats:
         return rounding_variances(self._raw, self._length)
 
+    @cached_property
+    def bulk(self) -> Floats:
+        return bulk_shares(self._raw)
+
     def fit(self, basis: Ints, columns: Ints) -> Fit:
         q, r = np.linalg.qr(self._triangle[:, basis])
         inverse, targets = np.linalg.inv(r), self._triangle[:, columns]
         along = q.T @ targets
         return Fit(basis, inverse, inverse @ along, targets - q @ along)
 
-    def negligible(self, tolerance: Floats, rounding: Floats, predictors: int, least: float) -> Mask:
-        return within_rounding(tolerance, rounding, self.rows - 1 - predictors, least)
+    def negligible(
+        self, columns: Ints, tolerance: Floats, rounding: Floats, predictors: int, least: float
+    ) -> Mask:
+        df = self.rows - 1 - predictors
+        found = within_rounding(tolerance, rounding, df, least)
+        # Outliers can only clear a column, so most data is never searched for them.
+        return within_rounding(tolerance, rounding, df, least, self.bulk[columns]) if found.any() else found
 
     def determined(self, fit: Fit, columns: Ints, least: float) -> dict[int, list[int]]:
         """Those of the fitted `columns` that the basis determines, each with the columns that do it."""
         if not (fit.tolerance < CLEARLY_INDEPENDENT).any() or not len(fit.basis):
             return {}
         rounding = self.rounding[columns] + self.rounding[fit.basis] @ fit.weights**2
-        found = self.negligible(fit.tolerance, rounding, len(fit.basis), least) & self.varying[columns]
+        found = (
+            self.negligible(columns, fit.tolerance, rounding, len(fit.basis), least) & self.varying[columns]
+        )
         return {int(columns[i]): self.sources(fit, i) for i in np.flatnonzero(found).tolist()}
 
     def sources(self, fit: Fit, position: int) -> list[int]:
@@ -131,7 +167,7 @@ class Columns:
         if (tolerance < CLEARLY_INDEPENDENT).any():
             # Columns can pass in turn, on those before them, yet fail on all the others.
             rounding = precision**2 @ self.rounding[basis] * tolerance**2
-            for i in np.flatnonzero(self.negligible(tolerance, rounding, len(basis) - 1, least)):
+            for i in np.flatnonzero(self.negligible(basis, tolerance, rounding, len(basis) - 1, least)):
                 column = basis[i : i + 1]
                 found |= self.determined(self.fit(np.delete(basis, i), column), column, least)
         for column_number, sources in list(found.items()):

@@ -64,7 +64,7 @@ def _given_each_other(columns: Columns, inputs: Ints, outputs: Ints, least: floa
     basis, relations = columns.entangled(inputs, least)
     fit = columns.fit(basis, outputs)
     left = fit.contributions + fit.tolerance
-    spent = columns.negligible(left, columns.rounding[outputs], len(basis) - 1, EXACT)
+    spent = columns.negligible(outputs, left, columns.rounding[outputs], len(basis) - 1, EXACT)
     r = np.full((len(inputs), len(outputs)), np.nan)
     r[basis] = np.sign(fit.weights) * np.sqrt(fit.contributions / np.where(spent, np.nan, left))
     r[list(relations)] = np.nan
@@ -77,7 +77,7 @@ def _given_controls(columns: Columns, inputs: Ints, outputs: Ints, controls: Int
     basis = columns.independent(controls, least)[0]
     a, b = columns.fit(basis, inputs), columns.fit(basis, outputs)
     relations = columns.determined(a, inputs, least)
-    spent = columns.negligible(b.tolerance, columns.rounding[outputs], len(basis), EXACT)
+    spent = columns.negligible(outputs, b.tolerance, columns.rounding[outputs], len(basis), EXACT)
     squares = np.outer(
         np.where(columns.varying[inputs], a.tolerance, np.nan), np.where(spent, np.nan, b.tolerance)
     )

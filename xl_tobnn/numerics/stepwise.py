@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xl_tobnn.numerics.arrays import Floats, Mask
-from xl_tobnn.numerics.dependence import LEAST_TOLERANCE, rounding_variances, within_rounding
+from xl_tobnn.numerics.dependence import LEAST_TOLERANCE, bulk_shares, rounding_variances, within_rounding
 from xl_tobnn.numerics.regression import unit_columns
 from xl_tobnn.numerics.significance import f_test
 
@@ -46,6 +46,11 @@ def select(x: Floats, y_column: Floats, enter: float = 0.05, remove: float = 0.1
     unit, _, length = unit_columns(np.column_stack([x, y_column]))
     rounding = rounding_variances(x, length[:-1])
     swept = unit.T @ unit
+    # Only a far row can dominate a column. Cross products keep too few digits for a smaller share.
+    far = np.abs(unit[:, :-1]).max(axis=0) ** 2 > 0.9 / max(1, rows // 20)
+    bulk = np.ones(inputs)
+    if far.any():
+        bulk[far] = bulk_shares(x[:, far]).clip(1e-8)
     inside = np.zeros(inputs, dtype=bool)
     steps: list[Step] = []
     while len(steps) < most_steps(inputs):
@@ -54,7 +59,7 @@ def select(x: Floats, y_column: Floats, enter: float = 0.05, remove: float = 0.1
         column = int(np.argmin(f))
         p = float(f_test(f[column], 1, df))
         if not p > remove:
-            f = _f_to_enter(swept, inside, df - 1, rounding)
+            f = _f_to_enter(swept, inside, df - 1, rounding, bulk)
             # Among equals the first column wins, whatever the last bits say.
             column = int(np.argmax(f >= f.max() * (1 - 1e-9)))
             p = float(f_test(f[column], 1, df - 1)) if f[column] >= 0 else np.nan
@@ -66,7 +71,7 @@ def select(x: Floats, y_column: Floats, enter: float = 0.05, remove: float = 0.1
             Step(column, bool(inside[column]), float(f[column]), p, 1 - max(float(swept[-1, -1]), 0))
         )
     df = rows - 2 - int(inside.sum())
-    f = _f_to_enter(swept, inside, df, rounding)
+    f = _f_to_enter(swept, inside, df, rounding, bulk)
     return Selection(np.flatnonzero(inside).tolist(), steps, f_test(np.where(f < 0, np.nan, f), 1, df))
 
 
@@ -88,16 +93,16 @@ def _f_to_remove(swept: Floats, inside: Mask, df: int) -> Floats:
     return np.where(inside, loss * df / max(swept[-1, -1], EXACT_FIT), np.inf)
 
 
-def _f_to_enter(swept: Floats, inside: Mask, df: int, rounding: Floats) -> Floats:
+def _f_to_enter(swept: Floats, inside: Mask, df: int, rounding: Floats, bulk: Floats) -> Floats:
     """−1 for an input that is inside or cannot enter."""
     diagonal, left = swept.diagonal()[:-1], swept[-1, -1]
     squared_weights = swept[:-1, :-1][inside] ** 2
     redundant = within_rounding(
-        diagonal, rounding + rounding[inside] @ squared_weights, df + 1, LEAST_TOLERANCE
+        diagonal, rounding + rounding[inside] @ squared_weights, df + 1, LEAST_TOLERANCE, bulk
     )
     allowed = ~inside & ~redundant & (df > 0) & (left > EXACT_FIT)
     tolerance = np.where(allowed, diagonal, 1.0)
     vif_afterwards = squared_weights / tolerance - diagonal[inside, None]
-    allowed &= (vif_afterwards * LEAST_TOLERANCE <= 1).all(axis=0)
+    allowed &= (vif_afterwards * LEAST_TOLERANCE * bulk[inside, None] <= 1).all(axis=0)
     gain = swept[-1, :-1] ** 2 / tolerance
     return np.where(allowed, gain * df / np.maximum(left - gain, EXACT_FIT), -1.0)

@@ -1,7 +1,7 @@
 """TOB_GREY."""
 
 from xl_tobnn.analysis.cells import Rows
-from xl_tobnn.analysis.grey import GreyGrades, GreyOptions
+from xl_tobnn.analysis.grey import GreyOptions, grade
 from xl_tobnn.sheet.registry import KnownX, KnownY, worksheet_function
 from xl_tobnn.text import Text
 
@@ -14,4 +14,4 @@ from xl_tobnn.text import Text
     )
 )
 def tob_grey(known_y: KnownY, known_x: KnownX, *, options: GreyOptions) -> Rows:
-    return GreyGrades(known_x, known_y, options).rows(options.show)
+    return grade(known_x, known_y, options).rows(options.show)

@@ -1,7 +1,7 @@
 """TOB_STEPWISE."""
 
 from xl_tobnn.analysis.cells import Rows
-from xl_tobnn.analysis.stepwise import Stepwise, StepwiseOptions
+from xl_tobnn.analysis.stepwise import StepwiseOptions, regress_stepwise
 from xl_tobnn.sheet.registry import KnownX, KnownY, worksheet_function
 from xl_tobnn.text import Text
 
@@ -13,4 +13,4 @@ from xl_tobnn.text import Text
     )
 )
 def tob_stepwise(known_y: KnownY, known_x: KnownX, *, options: StepwiseOptions) -> Rows:
-    return Stepwise(known_x, known_y, options).rows(options.show)
+    return regress_stepwise(known_x, known_y, options).rows(options.show)
