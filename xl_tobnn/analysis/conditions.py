@@ -17,8 +17,14 @@ Kind = Literal["range", "equal", "max", "min", "lock", "now"]
 
 _LONGEST = 300
 _NUMBER = r"([-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?)"
-_AT_LEAST = "(?:>=?|=>|≥|≧|⩾|atleast|above|from|lower(?:limit)?|min(?:imum)?|至少|不[低小少]于|[大高]于(?:等于)?|下限|最[小低]值?)"
-_AT_MOST = "(?:<=?|=<|≤|≦|⩽|atmost|below|upto|upper(?:limit)?|max(?:imum)?|至多|不[高大多]于|不超过|[小低]于(?:等于)?|上限|最[大高]值?)"
+_AT_LEAST = (
+    "(?:>=?|=>|≥|≧|⩾|atleast|above|from|lower(?:limit)?|min(?:imum)?"
+    "|至少|不[低小少]于|[大高]于(?:等于)?|下限|最[小低]值?)"
+)
+_AT_MOST = (
+    "(?:<=?|=<|≤|≦|⩽|atmost|below|upto|upper(?:limit)?|max(?:imum)?"
+    "|至多|不[高大多]于|不超过|[小低]于(?:等于)?|上限|最[大高]值?)"
+)
 _EQUAL = "(?:==?|is|target(?:value)?|目标值?|等于|为)"
 _NOW = "(?:now|current(?:value|settings?)?|当前(?:值|设定值?)?|现值)"
 _BETWEEN = "(?:between|from|in|range|=|在|介于|范围|区间)"
@@ -29,7 +35,10 @@ _BARE: dict[Kind, str] = {
 }
 _LOCKED_AT = f"{_BARE['lock']}(?:at|在|为|=)?"
 _REMARK = "(?:notes?|unit|备注|说明|单位)"
-_CORNER = "|.*(?:output|input|name|variable|item|parameter|setting|column|response|factor|指标|项目|名称|变量|参数|输[出入]|因素|项)s?"
+_CORNER = (
+    "|.*(?:output|input|name|variable|item|parameter|setting|column|response|factor"
+    "|指标|项目?|名称|变量|参数|输[出入]|因素)s?"
+)
 _TITLE = (
     f"{_AT_LEAST}|{_AT_MOST}|{_EQUAL}|{_NOW}|{_REMARK}|(?:是否)?{_BARE['lock']}"
     "|(?:goal|value|limit|condition|spec(?:ification)?|range|setting)s?|要求|条件|限[制值]|[取数]值|范围|规格|标准|设定值?"

@@ -156,7 +156,10 @@ class TargetProblem:
             search.approach(best)
             points.append(search.settle())
             if not reached or len(points) == count or not search.move_away(kept, sought):
-                return self._tidied(self.values_at(np.array(points)))
+                break
+        # A later search can land in a better basin than the first.
+        values, merit = self.values_at(np.array(points)), self._respond(np.array(points))[:, -1]
+        return self._tidied(values[np.lexsort([self.change(values).round(6), -merit.round(6)])])
 
     def _tidied(self, values: Floats) -> Floats:
         """A setting within rounding of its start or a limit is exactly that."""

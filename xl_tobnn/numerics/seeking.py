@@ -20,8 +20,10 @@ Cost = Callable[[Floats, Floats], Floats]
 TOLERANCE = 1e-6
 # A bound this far off asks for a maximum: the cost of falling short of it is linear.
 FAR = 1e3
-_SAMPLES, _STARTS, _ITERATIONS, _STEP = 3000, 6, 80, 1e-6
-_UNDEFINED = 1e6
+_SAMPLES, _ITERATIONS, _STEP = 3000, 80, 1e-6
+# Local searches in a step. The first candidate gets more, since it alone is called the best.
+_STARTS, _FIRST_STARTS = 6, 12
+_BEYOND_REACH, _UNDEFINED = 20, 1e6
 # The least gap between alternatives: a root mean square over the inputs, weighted by their effects.
 _SPACING, _PROBES = 0.35, 64
 
@@ -90,6 +92,7 @@ class Search:
         self._points = space.sample(np.random.default_rng(seed))
         self._responses = self._responses_at(self._points)
         self._taken: list[Floats] = []
+        self._cornered = False
         self._weights = np.zeros(self._points.shape[1])
         endless = np.full(self._responses.shape[1], np.inf)
         self.kept = Bounds(-endless, endless)
@@ -98,13 +101,16 @@ class Search:
     def approach(self, wanted: Bounds) -> bool:
         """Gets as close to `wanted` as the kept bounds allow, and keeps that too. True if it was reached."""
         if not wanted.hold_at(self.responses):
-            self._improve(wanted.cost, enough=TOLERANCE**2 / 2)
+            self._improve(wanted.cost, TOLERANCE**2 / 2, _STARTS if self._taken else _FIRST_STARTS)
         self.kept = self.kept.adding(wanted, self.responses)
-        return wanted.hold_at(self.responses)
+        reached = wanted.hold_at(self.responses)
+        self._cornered |= not reached
+        return reached
 
     def settle(self) -> Floats:
         """The point nearest the origin within the kept bounds."""
-        self._improve(self._change, enough=0)
+        # At an extreme little else is allowed, and searches from afar would only crawl back to it.
+        self._improve(self._change, 0, 0 if self._cornered else _STARTS)
         return self.point
 
     def move_away(self, kept: Bounds, sought: list[int]) -> bool:
@@ -116,8 +122,8 @@ class Search:
             effects = self._effects(sought)
             self._weights = effects / (_SPACING * np.linalg.norm(effects) or 1)
         self._taken.append(self.point)
-        self.kept = kept
-        return self._improve(self._change, enough=np.inf)
+        self.kept, self._cornered = kept, False
+        return self._improve(self._change, np.inf, _STARTS)
 
     def _effects(self, sought: list[int]) -> Floats:
         """For each input, the typical change of the responses when it takes another point's value."""
@@ -142,15 +148,17 @@ class Search:
         above, below = responses[:, low] - self.kept.low[low], self.kept.high[high] - responses[:, high]
         return np.column_stack([above, below, *apart, np.ones(len(points))])
 
-    def _improve(self, cost: Cost, enough: float) -> bool:
-        """Moves to the cheapest allowed point found, stopping early at a cost of `enough`."""
+    def _improve(self, cost: Cost, enough: float, count: int) -> bool:
+        """Moves to the cheapest allowed point found, from the best so far and `count` others, stopping at `enough`."""
         costs = cost(self._points, self._responses)
         breach = -self._room(self._points, self._responses).clip(max=0).sum(axis=1)
-        starts = self._starts(costs + 3 * breach) if len(self._space.low) else []
+        starts = self._starts(costs + 3 * breach, count)
         costs[breach > TOLERANCE] = np.inf
         best = int(costs.argmin())
         lowest = costs[best]
-        for start in [*starts[:1], *[self._points[best]] * bool(starts), *starts[1:]]:
+        if not any(np.array_equal(start, self._points[best]) for start in starts):
+            starts.insert(1, self._points[best])
+        for start in starts if len(self._space.low) else ():
             if lowest <= enough and np.isfinite(lowest):
                 break
             point = self._polish(cost, start)[None]
@@ -164,12 +172,13 @@ class Search:
             self.point, self.responses = self._points[best], self._responses[best]
         return bool(np.isfinite(lowest))
 
-    def _starts(self, merit: Floats) -> list[Floats]:
+    def _starts(self, merit: Floats, count: int) -> list[Floats]:
         """The most promising points that are not each other's neighbours."""
         starts: list[Floats] = []
-        while len(starts) < _STARTS and np.isfinite(merit).any():
+        apart = max(1, len(self._space.low) / 2) - 0.01
+        while len(starts) < count and np.isfinite(merit).any():
             starts.append(self._points[merit.argmin()])
-            merit = np.where(self._space.distance(self._points, starts[-1]) < 0.99, np.inf, merit)
+            merit = np.where(self._space.distance(self._points, starts[-1]) < apart, np.inf, merit)
         return starts
 
     def _polish(self, cost: Cost, start: Floats) -> Floats:
@@ -187,6 +196,8 @@ class Search:
                 known[key] = (both[:size] - both[size:]).T.copy() / (2 * _STEP) if slopes else both[0]
             return known[key]
 
+        # Arriving needs a tiny cost resolved; a far bound's large cost has no such digits to resolve.
+        coarse = cost == self._change or table(start[:size], False)[0] > _BEYOND_REACH
         found = minimize(
             lambda x: table(x, False)[0],
             start[:size],
@@ -198,6 +209,6 @@ class Search:
                 "fun": lambda x: table(x, False)[1:],
                 "jac": lambda x: table(x, True)[1:],
             },
-            options={"maxiter": _ITERATIONS, "ftol": 1e-9 if cost == self._change else 1e-13},
+            options={"maxiter": _ITERATIONS, "ftol": 1e-8 if coarse else 1e-13},
         )
         return np.concatenate([np.nan_to_num(found.x).clip(space.low, space.high), start[size:]])
