@@ -204,8 +204,19 @@ def test_samples_round_trip_through_a_database(tobnn):
     assert tobnn("export-samples", "lab.xlsx").out == Path("out.csv").read_text("utf-8-sig")
 
 
-def test_a_misplaced_url_is_not_echoed(tobnn):
-    done = tobnn("import", "--query", "SELECT", "1", "postgresql://lab:hunter2@127.0.0.1/lab")
+@pytest.mark.parametrize("url", ["postgresql://lab:hunter2@127.0.0.1/lab", "DSN=lab;PWD=hunter2"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import --query SELECT 1 {}",
+        "import sqlite:///lab.db --query SELECT -o {}",
+        "export-samples leaf.csv --output={}",
+        "train {} --y y -o model.json",
+        "{}",
+    ],
+)
+def test_a_misplaced_url_is_not_echoed(tobnn, line, url):
+    done = tobnn(*line.format(url).split())
     assert done.code == 1 and "hunter2" not in done.out + done.err
 
 

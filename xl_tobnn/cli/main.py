@@ -10,6 +10,7 @@ import typer
 
 from xl_tobnn import __version__, cli
 from xl_tobnn.cli.console import progress_bars, warn, words
+from xl_tobnn.cli.database import refuse_misplaced_url
 from xl_tobnn.errors import TobError, memory_errors
 from xl_tobnn.text import Text, system_language
 
@@ -60,6 +61,7 @@ def main() -> None:
             # A cp936 console has no ³, and that must not stop a command.
             stream.reconfigure(errors="backslashreplace")
     try:
+        refuse_misplaced_url(sys.argv[1:])
         with progress_bars(), memory_errors():
             build_app()(prog_name="tobnn")
     except TobError as error:
