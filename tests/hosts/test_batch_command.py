@@ -65,7 +65,7 @@ def test_a_folder_goes_on_past_a_bad_workbook(folder, tmp_path, jobs):
     )
     assert "a bad.xlsx is damaged" in done.stderr
     assert "[c.xlsx]S!A1: #VALUE!" in done.stderr
-    assert (done.exit_code, steps) == (1, [(0, 3), (1, 3), (2, 3), (3, 3)])
+    assert (done.exit_code, steps[0], steps[-1], steps) == (1, (0, 3), (3, 3), sorted(steps))
 
 
 def test_running_a_folder_again_does_not_calculate_its_results(folder):

@@ -51,7 +51,7 @@ def progress_bars() -> Iterator[None]:
             from rich.console import Console
             from rich.progress import Progress
 
-            console = Console(stderr=True, markup=False)
+            console = Console(stderr=True, markup=False, soft_wrap=True)
             bars = stack.enter_context(
                 Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty())
             )

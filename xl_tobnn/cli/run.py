@@ -5,11 +5,8 @@ from typing import Annotated
 
 import typer
 
-from xl_tobnn import progress
 from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.text import Text
-
-_WORKBOOKS = Text("Workbooks", "工作簿")
 
 
 def register(app: typer.Typer) -> None:
@@ -60,8 +57,6 @@ def run(
     tasks = plan(books, output, in_place)
     several = len(books) > 1 or books[0].is_dir()
     clean = unwritten = 0
-    if several:
-        progress.report(_WORKBOOKS, 0, len(tasks))
     for done, (source, outcome) in enumerate(run_all(tasks, jobs), 1):
         count = f"[{done}/{len(tasks)}] " if several else ""
         if isinstance(outcome, Text):
@@ -72,8 +67,6 @@ def run(
             for remark in outcome.failures + outcome.notes:
                 warn(f"[{source.name}]{remark}" if several else remark)
             tell(Text("{count}{summary}", "{count}{summary}", count=count, summary=outcome.summary))
-        if several:
-            progress.report(_WORKBOOKS, done, len(tasks))
     if several:
         tell(
             Text(

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
+from xl_tobnn import progress
 from xl_tobnn.errors import TobError
 from xl_tobnn.hosts.batch.report import Report
 from xl_tobnn.text import Text
@@ -18,12 +19,15 @@ Task = tuple[Path, Path | None]
 Outcome = Report | Text  # the text says why nothing was written
 
 _GRACE_SECONDS = 5
+_SECONDS_BETWEEN_REPORTS = 0.5
+_WORKBOOKS = Text("Workbooks", "工作簿")
 
 
 def run_all(tasks: Sequence[Task], jobs: int) -> Iterator[tuple[Path, Outcome]]:
     """Each source and its outcome, as it finishes. A target of None means in place."""
     if min(jobs, len(tasks)) == 1:
-        return ((task[0], _attempt(task)) for task in tasks)
+        in_turn = progress.track(tasks, _WORKBOOKS) if len(tasks) > 1 else tasks
+        return ((task[0], _attempt(task)) for task in in_turn)
     return _side_by_side(deque(tasks), jobs)
 
 
@@ -53,6 +57,7 @@ def _side_by_side(waiting: deque[Task], jobs: int) -> Iterator[tuple[Path, Outco
     context = multiprocessing.get_context("spawn")
     workers: dict[Any, Any] = {}
     busy: dict[Any, Path] = {}
+    total = len(waiting)
     try:
         while waiting or busy:
             while waiting and len(busy) < jobs:
@@ -66,7 +71,8 @@ def _side_by_side(waiting: deque[Task], jobs: int) -> Iterator[tuple[Path, Outco
                 busy[pipe] = waiting[0][0]
                 with suppress(OSError):  # a dead worker shows when its answer is read
                     pipe.send(waiting.popleft())
-            ready: list[Any] = wait(list(busy))
+            progress.report(_WORKBOOKS, total - len(waiting) - len(busy), total)
+            ready: list[Any] = wait(list(busy), _SECONDS_BETWEEN_REPORTS)
             for pipe in ready:
                 source = busy.pop(pipe)
                 try:
@@ -76,6 +82,7 @@ def _side_by_side(waiting: deque[Task], jobs: int) -> Iterator[tuple[Path, Outco
                     worker.join()
                     outcome = _stopped(source, Text("exit code {n}", "退出码 {n}", n=worker.exitcode))
                 yield source, outcome
+        progress.report(_WORKBOOKS, total, total)
     finally:
         for worker in workers.values():
             worker.terminate()
