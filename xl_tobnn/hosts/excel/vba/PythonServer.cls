@@ -19,6 +19,8 @@ Private Const CANNOT_START As Long = 1000
 Private server As Object
 Private startFailure As String
 Private nextStart As Date
+Private hasRun As Boolean
+Private padding As String
 
 ' The reply is an array: its kind, then its values. Without the inner brackets, COM would copy each request back too.
 Public Function Ask(ByVal entry As String, ByVal request As Variant) As Variant
@@ -44,19 +46,33 @@ Public Sub AllowStart()
 End Sub
 
 Private Sub Connect()
-    Dim result As Variant, dllPath As String
+    Dim dllPath As String
     ' After a failed start, thousands of formulas must not each wait for another.
     If Now >= nextStart Then
         dllPath = TobSettings.DllFolder & "\" & DLL_NAME
         If LoadLibraryW(StrPtr(dllPath)) = 0 Then
             startFailure = dllPath
-        ElseIf XLPyDLLActivateAuto(result, TobSettings.CommandLine, START_IF_NEEDED) <> 0 Then
-            startFailure = CStr(result)
         Else
-            Set server = result
-            Exit Sub
+            StartServer
+            If server Is Nothing And hasRun Then
+                ' COM can go on listing a dead server. The DLL gives each new command line a new class id.
+                hasRun = False
+                padding = padding & " "
+                StartServer
+            End If
+            If Not server Is Nothing Then Exit Sub
         End If
         nextStart = DateAdd("s", 30, Now)
     End If
     Err.Raise CANNOT_START, , TobSettings.CannotStart & vbLf & vbLf & startFailure
+End Sub
+
+Private Sub StartServer()
+    Dim result As Variant
+    If XLPyDLLActivateAuto(result, TobSettings.CommandLine & padding, START_IF_NEEDED) = 0 Then
+        Set server = result
+        hasRun = True
+    Else
+        startFailure = CStr(result)
+    End If
 End Sub
