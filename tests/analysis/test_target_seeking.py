@@ -194,3 +194,25 @@ def test_the_formula_keeps_its_shape_whatever_it_finds():
     assert met[1][:2] == ["甲", "早"] and met[1][met[0].index("得分")] >= 88
     assert "无法达到目标" in missed[1][-2]
     assert len(tob.call("TOB_OPTIMIZE", plain(), "max 得分", "candidates=5; show=inputs")) == 6
+
+
+def test_an_unusual_locked_pair_leaves_the_other_inputs_their_room():
+    rng = np.random.default_rng(0)
+    a, c = rng.normal(size=(2, 80))
+    x = np.column_stack([a, a + rng.normal(0, 0.15, 80), c])
+    found = tob.optimize(tob.train(x=x, y=c, method="linear", cv=5), "y1>=1", "x1=1; x2=-1")
+    assert found.reachable and found.settings["x3"][0] == pytest.approx(1, abs=0.02)
+    assert found.table["Flag"].str.contains("Unusual combination").all()
+
+
+def test_a_constrained_maximum_in_seven_inputs_beats_a_dense_sample():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(150, 7)) @ (np.eye(7) + 0.3 * rng.normal(size=(7, 7)))
+    model = tob.train(x=x, y=np.sin(x @ rng.normal(size=(7, 2)) / 2), method="trainlm", epochs=30)
+    sample = rng.multivariate_normal(x.mean(axis=0), 2 * np.cov(x.T), 50_000)
+    predicted = model.predict(sample[model.predict(sample, show="flag")[:, 0] == ""])
+    found = tob.optimize(model, "max y1; y2>=0.2")
+    assert found.predicted[0, 0] >= predicted[predicted[:, 1] >= 0.2, 0].max()
+    assert (found.predicted[:, 1] >= 0.2).all() and set(
+        model.predict(found.settings, show="flag").iloc[:, 0]
+    ) == {""}

@@ -143,7 +143,9 @@ class TargetProblem:
                 )
             )
         search.approach(self._bounds(columns, self._low[derived], self._high[derived], _INSIDE))
-        search.approach(region)
+        if not search.approach(region) and search.responses[-2] > 1:
+            # The user's own limits are an unusual combination. The free inputs keep their share of the room.
+            search.kept.high[-2] += len(free) / len(self.model.layout.positions("number"))
         reached = search.approach(self._goal_bounds("range"))
         if reached:
             search.approach(self._goal_bounds("range", np.maximum(margin / self.output_scale, _LEAST_MARGIN)))
@@ -154,7 +156,7 @@ class TargetProblem:
         sought = sorted({goal.position for goal in self.goals})
         while True:
             search.approach(best)
-            points.append(search.settle())
+            points.append(search.settle(at_an_extreme=not reached or bool(self._signs.any())))
             if not reached or len(points) == count or not search.move_away(kept, sought):
                 break
         # A later search can land in a better basin than the first.

@@ -92,7 +92,6 @@ class Search:
         self._points = space.sample(np.random.default_rng(seed))
         self._responses = self._responses_at(self._points)
         self._taken: list[Floats] = []
-        self._cornered = False
         self._weights = np.zeros(self._points.shape[1])
         endless = np.full(self._responses.shape[1], np.inf)
         self.kept = Bounds(-endless, endless)
@@ -103,14 +102,12 @@ class Search:
         if not wanted.hold_at(self.responses):
             self._improve(wanted.cost, TOLERANCE**2 / 2, _STARTS if self._taken else _FIRST_STARTS)
         self.kept = self.kept.adding(wanted, self.responses)
-        reached = wanted.hold_at(self.responses)
-        self._cornered |= not reached
-        return reached
+        return wanted.hold_at(self.responses)
 
-    def settle(self) -> Floats:
+    def settle(self, at_an_extreme: bool) -> Floats:
         """The point nearest the origin within the kept bounds."""
         # At an extreme little else is allowed, and searches from afar would only crawl back to it.
-        self._improve(self._change, 0, 0 if self._cornered else _STARTS)
+        self._improve(self._change, 0, 0 if at_an_extreme else _STARTS)
         return self.point
 
     def move_away(self, kept: Bounds, sought: list[int]) -> bool:
@@ -122,7 +119,7 @@ class Search:
             effects = self._effects(sought)
             self._weights = effects / (_SPACING * np.linalg.norm(effects) or 1)
         self._taken.append(self.point)
-        self.kept, self._cornered = kept, False
+        self.kept = kept
         return self._improve(self._change, np.inf, _STARTS)
 
     def _effects(self, sought: list[int]) -> Floats:
