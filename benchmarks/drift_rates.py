@@ -79,7 +79,7 @@ def alarm_rate(scenario, trained, new, runs, options=LINEAR):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 1000
+    runs = int(sys.argv[1]) if sys.argv[1:] else 500
     options = sys.argv[2] if sys.argv[2:] else LINEAR
     print("| Rows trained on + new rows |", " | ".join(f"{a} + {b}" for a, b in SIZES), "|")
     print("|---|" + "--:|" * len(SIZES))

@@ -49,7 +49,7 @@ class MeasuredRows:
             )
             reasons = [problem.reason for problem in forecast.problems.values() if problem.reason]
             raise DataError(sum(reasons[:1], none))
-        self.numbers = self._x.row_numbers
+        self.numbers, self.headed = self._x.row_numbers, self._x.headed
         by = model.layout.by
         levels = np.zeros(len(self.errors)) if by is None else np.nan_to_num(rows.values[:, by], nan=-1)
         self.groups: Ints = levels.astype(np.intp)

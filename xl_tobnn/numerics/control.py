@@ -44,7 +44,7 @@ def find_change(errors: Floats, groups: Ints, reference: Reference, alpha: float
     if len(errors) < FEWEST_ROWS:
         return None
     cut = errors.clip(-LIMIT, LIMIT)
-    start, each = _start(cut), _alpha_per_test(alpha, len(errors))
+    start, each = _start(errors), _alpha_per_test(alpha, len(errors))
     inflation = _inflation(cut, start)
     shifted = scattered = False
     for length in _windows(len(errors)):
@@ -74,7 +74,7 @@ def detectable_shift(errors: Floats, held_out: float, alpha: float) -> float:
     count, cut = len(errors), errors.clip(-LIMIT, LIMIT)
     free = held_out + count - 1
     needed = stdtrit(free, 0.9) - stdtrit(free, _alpha_per_test(alpha, count) / 2)
-    uncertainty = np.sqrt(_inflation(cut, _start(cut)) * (1 / count + 1 / held_out))
+    uncertainty = np.sqrt(_inflation(cut, _start(errors)) * (1 / count + 1 / held_out))
     return float(max(needed * uncertainty, 1.5 * _LEAST_SHIFT))
 
 
@@ -125,6 +125,8 @@ def _t(gap: float, sample: Floats, variance: float, rows: float) -> float:
 
 def _start(values: Floats, signed: bool = False) -> int:
     """Where the run to the end begins whose mean is the most standard errors from zero."""
-    scores = np.cumsum(values[::-1]) / np.sqrt(np.arange(1, len(values) + 1))
+    # Cut off at the runner-up, so that one stray value cannot choose it.
+    most = max(LIMIT, np.sort(np.abs(values))[-2])
+    scores = np.cumsum(values[::-1].clip(-most, most)) / np.sqrt(np.arange(1, len(values) + 1))
     scores = (scores if signed else np.abs(scores))[FEWEST_ROWS - 1 :]
     return len(values) - FEWEST_ROWS - int(scores.argmax())

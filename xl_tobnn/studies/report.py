@@ -81,7 +81,7 @@ def _add_facts(sheet: ReportSheet, model: Model) -> None:
         if label not in _SAID_ELSEWHERE and any(cell is not None and say(cell, "en") for cell in cells):
             rows.append([label, _across_groups(model, cells)])
     options = "; ".join(f"{key}={value}" for key, value in model.options.items())
-    rows.append([Text("Options given", "指定的选项"), options or Text("None", "无")])
+    rows.append([Text("Options given", "指定的选项"), options or Text("Defaults only", "均为默认值")])
     sheet.heading(Text("The model", "模型信息"))
     sheet.table(rows, wide=1)
 

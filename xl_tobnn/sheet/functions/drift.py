@@ -23,4 +23,7 @@ MeasuredY = Annotated[
     )
 )
 def tob_drift(model: StoredModel, known_y: MeasuredY, known_x: KnownX, *, options: DriftOptions) -> Rows:
-    return drift(model, x=known_x, y=known_y, options=options).rows(options.show)
+    result = drift(model, x=known_x, y=known_y, options=options)
+    rows = result.rows(options.show)
+    # Rows line up with those given.
+    return rows[1:] if options.show == "rows" and not result.data.headed else rows
