@@ -28,10 +28,11 @@ def upper_triangle(columns: Floats) -> Floats:
     return np.asarray(np.linalg.qr(columns, mode="r"))
 
 
-def least_squares(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def least_squares(x: Floats, y: Floats, shortest: float = 1e-11) -> tuple[Floats, Floats]:
     """Weights (inputs, outputs) and intercept (outputs,) that minimise ‖y − x·weights − intercept‖².
 
     Where several solutions exist, this is the shortest on standardised columns. A constant input gets 0.
+    Directions of x shorter than `shortest` times the longest are left out.
     """
     unit, mean, length = unit_columns(x)
     target, y_mean, y_length = unit_columns(y)
@@ -40,7 +41,7 @@ def least_squares(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     if used.any():
         # A direction no longer than the rounding error of the raw values is not information.
         rounding = 1e-14 * np.sqrt(len(x)) * np.max(np.abs(mean[used]) / length[used])
-        weights[used] = np.linalg.lstsq(unit[:, used], target, rcond=np.clip(rounding, 1e-11, 1e-6))[0]
+        weights[used] = np.linalg.lstsq(unit[:, used], target, rcond=np.clip(rounding, shortest, 1e-6))[0]
     weights *= y_length / length[:, None]
     return weights, y_mean - mean @ weights
 
