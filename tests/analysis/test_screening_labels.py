@@ -168,3 +168,9 @@ def test_info_of_one_group(opposed, item):
     assert "甲" not in cells
     assert ("乙" in cells) == (item != "errors")
     assert cells.size < np.size(tob.call("TOB_INFO", opposed[0], item))
+
+
+def test_numbered_groups_and_a_stacked_table():
+    found = tob.spearman(x=NUMBERS.assign(牌号=X.牌号.map({"甲": 1, "乙": 2, "丙": 3})), y=Y, by="牌号")
+    assert found[2] is found["2"]
+    assert found.table.index.tolist() == [*"1" * 8, *"2" * 8, *"3" * 8]

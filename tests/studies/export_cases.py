@@ -105,6 +105,19 @@ def headless_case():
     )
 
 
+def narrow_elm_case():
+    """One input makes the hidden nodes nearly collinear."""
+    x, y = curved(noise=1)
+    return tob.train(x=x[["b"]], y=y, method="elm"), x[["b"]][:8]
+
+
+def plots_case():
+    """The column that only grouped the folds need not be entered."""
+    x, y = curved()
+    x.insert(0, "plot", np.resize([*"ABCDE"], 60))
+    return tob.train(x=x, y=y, method="linear", cv="group:plot"), x[:3].assign(plot=["A", None, "new"])
+
+
 def constant_case():
     x, y = curved()
     return tob.train(x=x.assign(c=130), y=y.assign(five=5), method="trainlm", hidden=2, epochs=5, cv=3), x[:3]
@@ -159,6 +172,8 @@ CASES = {
     "hostile": hostile_case,
     "unusual": unusual_case,
     "headless": headless_case,
+    "narrow-elm": narrow_elm_case,
+    "plots": plots_case,
     "constant": constant_case,
     "typed": typed_case,
     "gaps": gaps_case,

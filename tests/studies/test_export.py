@@ -148,3 +148,10 @@ def test_the_command_writes_what_python_writes(tmp_path):
     ]
     assert CliRunner().invoke(build_app(), arguments, catch_exceptions=False).exit_code == 0
     assert (tmp_path / "command.xlsx").read_bytes() == (tmp_path / "python.xlsx").read_bytes()
+
+
+def test_no_formula_holds_the_address_of_a_typed_row(tmp_path):
+    """Such an address would follow a cut cell, and show its result beside another row."""
+    tob.export(floor_models.branded(), path := tmp_path / "sheet.xlsx", rows=2, lang="en")
+    references = {found for formula in formulas(path) for found in re.findall(r"Predict!([$\w:]+)", formula)}
+    assert references == {"$A:$F", "$G:$G"}

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from xl_tobnn import limits, progress, terms
-from xl_tobnn.analysis.cells import Rows
+from xl_tobnn.analysis.cells import Rows, to_label
 from xl_tobnn.analysis.input_columns import numbers_in, read_inputs, roles_in
 from xl_tobnn.analysis.layout import Layout
 from xl_tobnn.analysis.matrix import stacked
@@ -74,8 +74,8 @@ class ByGroup(Mapping[str, R]):
     def __init__(self, results: dict[str, R], lang: Lang) -> None:
         self._results, self._lang = results, lang
 
-    def __getitem__(self, label: str) -> R:
-        return self._results[label]
+    def __getitem__(self, label: object) -> R:
+        return self._results[to_label(label) or ""]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._results)
@@ -94,7 +94,8 @@ class ByGroup(Mapping[str, R]):
             return parts
         import pandas as pd
 
-        return pd.concat(parts, names=[terms.GROUP.say(self._lang)])
+        whole = pd.concat(parts, names=[terms.GROUP.say(self._lang)])
+        return whole.droplevel(1) if isinstance(first.index, pd.RangeIndex) else whole
 
     def __repr__(self) -> str:
         return "\n\n".join(f"{label}\n{result!r}" for label, result in self._results.items())

@@ -18,7 +18,7 @@ from xl_tobnn.studies.export.calculation import Results, bound_title, judgement_
 from xl_tobnn.studies.export.self_check import AGREES
 from xl_tobnn.studies.export.specification import BAD_LIMITS, DOUBTFUL, FAIL, PASS
 from xl_tobnn.studies.export.working import Span
-from xl_tobnn.studies.page import MUTED, Formula, Page, quoted, text_width
+from xl_tobnn.studies.page import BAD, MUTED, Formula, Page, quoted, text_width
 from xl_tobnn.text import Text, listed, say, shortened
 
 if TYPE_CHECKING:
@@ -27,8 +27,9 @@ if TYPE_CHECKING:
 _ALARM = "⚠ "
 _LAST_ROW = 1_048_575
 _UNREAD = {"bg_color": "#F1F2F4", "font_color": MUTED}
-# The usual amber is too like the yellow of the input cells beside it.
-_STRONGER = {"doubtful": {"bg_color": "#FFD9A0", "font_color": "#7A4B00"}}
+_RED = {"bg_color": BAD, "font_color": "#FFFFFF"}
+# For predictions: the usual amber is too like the yellow of the input cells beside them.
+_STRONGER = {"doubtful": {"bg_color": "#FFD9A0", "font_color": "#7A4B00"}, "bad": _RED}
 _RULED = {"bottom": 1, "bottom_color": "#E3E6EA"}
 
 
@@ -163,7 +164,7 @@ class EntrySheet:
         page, lang, rows, first = self._page, self._page.book.lang, self._rows, self._width
         flags, output = xl_col_to_name(flag), xl_col_to_name(first)
         alarm = f"=LEFT(${flags}$1,{len(_ALARM)})={quoted(_ALARM)}"
-        page.highlight(0, 0, 1, first + results, alarm, bg_color="#B42318", font_color="#FFFFFF")
+        page.highlight(0, 0, 1, first + results, alarm, **_RED)
         # On the result columns, since pasting replaces the formats of the cells that it lands on.
         unserved = (
             f"=AND(COUNTA($A2:${xl_col_to_name(first - 1)}2)>0,OR(ROW()>{rows + 1},ISBLANK(${output}2)))"

@@ -54,8 +54,12 @@ class Parameters:
         self._model = model
         layout = model.layout
         reads = np.array([layout.features_of([*fit.kept, *layout.positions("by")]) for fit in model.fits])
+        written = reads.any(axis=0)
+        if not any(group.pooled for group in model.groups):
+            # Only a pooled fit has weights for the groups.
+            written &= ~layout.features_of(layout.positions("by"))
         # A model that kept no input still needs a row to predict for; its weights are zero.
-        self.features: list[int] = np.flatnonzero(reads.any(axis=0)).tolist() or [0]
+        self.features: list[int] = np.flatnonzero(written).tolist() or [0]
         self.reads = reads[:, self.features]
         self.inputs: list[int] = list(dict.fromkeys(layout.feature_inputs[self.features].tolist()))
         self.names = [layout.feature_names[feature] for feature in self.features]
