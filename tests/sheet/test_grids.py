@@ -80,6 +80,10 @@ def test_counts_that_happen_to_add_up_are_samples():
     assert tob.call("TOB_SPEARMAN", counts, counts) == [[pytest.approx(1)]]
 
 
+def test_a_deleted_range_is_called_an_error_not_too_short():
+    assert "holds the error #REF!" in explained("TOB_SPEARMAN", [[1], [2], [3]], tob.CellError("#REF!"))
+
+
 def test_headers_can_be_declared():
     handle = tob.call(
         "TOB_TRAIN", [[2024], [1], [2], [4]], [[550.0], [1], [2], [3]], "headers=yes; method=linear"

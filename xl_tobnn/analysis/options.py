@@ -42,7 +42,7 @@ class Options:
         YES_NO,
         Text("Whether the first row holds names. Detected if not set.", "首行是否为表头。不设置则自动判断。"),
     )
-    lang: Lang | None = option(
+    lang: Lang | None = option(  # noqa: RUF009 (it returns a field)
         None,
         choice("en", "zh", aliases={"cn": "zh", "zh-cn": "zh", "中文": "zh", "english": "en"}),
         Text(

@@ -10,7 +10,7 @@ from xl_tobnn.analysis.cells import is_empty, is_name, to_number
 from xl_tobnn.analysis.names import refuse_duplicates
 from xl_tobnn.analysis.options import Options
 from xl_tobnn.analysis.table import Data, Table, as_table, is_pandas
-from xl_tobnn.errors import DataError, speaking
+from xl_tobnn.errors import CellError, DataError, speaking
 from xl_tobnn.text import Lang, Text, language_of
 
 # A sum nearer than this to the largest sample, as among counts or coded levels, could be a sample by chance.
@@ -144,6 +144,8 @@ def _trimmed(tables: list[Table]) -> list[Table]:
     for table, rows in zip(tables, filled, strict=True):
         if not rows:
             raise DataError(Text("{source} holds no data.", "{source} 中没有数据。", source=table.source))
+        if len(table) < length and isinstance(table.cells[0, 0], CellError):  # as when its range was deleted
+            raise DataError(table.complaint(0, 0))
         if len(table) < length:
             raise DataError(
                 Text(

@@ -125,7 +125,8 @@ def _write_workbook(stream: BinaryIO, rows: Rows) -> None:
             elif type(cell) in dates and _fits_date_cell(cell):
                 sheet.write_datetime(r, c, cell, dates[type(cell)])
             else:
-                _write_text(sheet, r, c, str(cell), None if r else bold)
+                _CELL_LENGTH.check(len(str(cell)), _USE_CSV)
+                write_text(sheet, r, c, str(cell), None if r else bold)
     for c in range(max(map(len, rows), default=0)):
         sheet.set_column(c, c, _width([row[c] for row in rows[:200] if c < len(row)]))
     sheet.freeze_panes(1, 0)
@@ -147,11 +148,11 @@ def _fits_date_cell(cell: object) -> bool:
     return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1901) > 1900
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    _CELL_LENGTH.check(len(text), _USE_CSV)
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    """Into an XlsxWriter sheet, as text whatever it looks like."""
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for rich text of its own and copy it unescaped.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, text, style)
 
