@@ -1,6 +1,7 @@
 """The drift check on simulated rows: its rates of alarm, and what it says."""
 
 import datetime
+import json
 import re
 import runpy
 from pathlib import Path
@@ -217,3 +218,16 @@ def test_the_formula_keeps_its_shape_whatever_it_finds():
     assert [row[1] for row in bare] == [row[1] for row in called(0, "show=rows")[1:]]
     for show, shape in {"table": (3, 9), "rows": (41, 8)}.items():
         assert np.shape(called(0, f"show={show}")) == np.shape(called(3, f"show={show}")) == shape
+
+
+def test_random_splits_of_public_data_seldom_raise_an_alarm(shared_data):
+    rng, alarms = np.random.default_rng(0), []
+    for about in json.loads((shared_data / "sets.json").read_text(encoding="utf-8")):
+        data = pd.read_csv(shared_data / about["file"])[about["inputs"] + about["outputs"]].dropna()
+        for _ in range(15):
+            rows = data.sample(min(90, len(data)), random_state=rng)
+            old, new = rows[: 2 * len(rows) // 3], rows[2 * len(rows) // 3 :]
+            model = tob.train(x=old[about["inputs"]], y=old[about["outputs"]], method="linear", cv=5)
+            alarms.append(tob.drift(model, x=new, y=new).drifted)
+    print(f"{sum(alarms)} alarms in {len(alarms)} splits")
+    assert np.mean(alarms) <= 0.05

@@ -88,7 +88,9 @@ def _add_held_out(sheet: ReportSheet, model: Model) -> None:
 
 
 def _add_groups(sheet: ReportSheet, model: Model) -> None:
-    header, *rows = model_table(model, InfoOptions(item="groups"))
+    # Each group's inputs are listed with the model's other facts.
+    table = model_table(model, InfoOptions(item="groups"))
+    header, *rows = (row[: table[0].index(verdicts.MEAN_ERROR) + 1] for row in table)
     at = header.index(terms.VERDICT)
     sheet.table([header, *([*row[:at], verdict_in_words(row[at]), *row[at + 1 :]] for row in rows)])
     makers = []

@@ -101,7 +101,7 @@ def row_flags(data: MeasuredRows, held_out: Floats) -> Iterator[Text]:
     usual = np.array([(fit.validation or fit.scores[0]).rmse + 1e-6 * fit.outputs.sd for fit in fits])
     errors = np.where(np.isnan(held_out), data.errors, held_out - data.measured)
     # Large data sets have some errors past three RMSEs by chance alone.
-    limit = max(LIMIT, np.sqrt(2 * np.log(len(data))))
+    limit = max(LIMIT, np.sqrt(2 * np.log(5 * errors.size)))
     far = (np.abs(errors) > limit * usual[data.groups]) & (usual[data.groups] > 0)
     for at in np.flatnonzero(far.any(axis=0)).tolist():
         yield Text(

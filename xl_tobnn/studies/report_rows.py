@@ -13,7 +13,7 @@ from xl_tobnn.analysis.statistic_cells import number_or_blank
 from xl_tobnn.analysis.validation import root_mean_square
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import ReportSheet, bar_chart, round_range
+from xl_tobnn.studies.report_sheet import ReportSheet, bar_chart, round_range, round_step
 from xl_tobnn.text import Text, listed
 
 _MOST_ROWS, _MOST_BARS = 1000, 20
@@ -119,9 +119,12 @@ def add_scatter_charts(
         series.append(charts.Series(diagonals.ref(at), diagonals.ref(at), draw="dashed", colour=1))
         y_title = labels[1] if len(predictions) == 1 else terms.PREDICTED
         name = names[data.outputs[at]]
-        return charts.scatter(
-            sheet.book, series, name, terms.MEASURED, y_title, x_range=ranges[at], y_range=ranges[at]
-        )
+        axes: dict[str, Any] = {
+            "x_range": ranges[at],
+            "y_range": ranges[at],
+            "x_step": round_step(numbers[:, at]),
+        }
+        return charts.scatter(sheet.book, series, name, terms.MEASURED, y_title, **axes)
 
     many = len(data.outputs) > 4 or len(data.outputs) == 3
     sheet.charts(
