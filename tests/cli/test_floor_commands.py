@@ -32,7 +32,10 @@ def test_optimize_prints_the_python_candidates(run):
     ).table
     assert done.code == 0 and done.rows[0] == list(wanted) and "达到目标" in done.err
     assert [float(row[2]) for row in done.rows[1:]] == pytest.approx(wanted["总糖"].tolist())
-    assert "无法达到目标" in run("optimize", "old.json", "--goals", "得分>=200", "--limits", "牌号=甲").err
+    far = run(
+        "optimize", "old.json", "--goals", "得分>=200", "--limits", "牌号=甲", "--options", "show=result"
+    )
+    assert "无法达到目标" in far.out and not far.err
 
 
 def test_profile_prints_a_table_and_writes_charts(run):

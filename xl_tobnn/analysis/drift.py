@@ -123,6 +123,7 @@ class Drift:
         # A thin group's own level is known only from its own rows, however many it borrowed.
         counts = np.minimum([found.rows for found in self.held_out], [g.rows for g in self.model.groups])
         bias, mae = np.array([[found.bias[output], found.mae[output]] for found in self.held_out]).T / rmse
+        # The floor is for an exact model, and for an RMSE swollen by one wild held-out row.
         reference = control.Reference(counts.astype(float), bias, np.maximum(mae, 0.5))
         errors = self.data.errors[rows, output]
         change = control.find_change(errors / rmse[groups], groups, reference, alpha)

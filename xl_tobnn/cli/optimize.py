@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from xl_tobnn.cli.console import warn, words
+from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.cli.data_options import RowsPath, check_output, put_rows
 from xl_tobnn.cli.model_options import ModelPath, options_of, said
 
@@ -54,5 +54,9 @@ def optimize(
 
     check_output(output, model_path)
     found = target_seeking.optimize(load(model_path), goals, limits, current=current, options=options)
-    put_rows(output, said(found.rows(found.options.show), found.lang), found.lang)
-    warn(found.statement, found.lang)
+    in_words = found.options.show == "result"
+    if output or not in_words:
+        put_rows(
+            output, said(found.rows("table" if in_words else found.options.show), found.lang), found.lang
+        )
+    (tell if in_words else warn)(found.statement, found.lang)

@@ -12,8 +12,9 @@ from xl_tobnn.analysis.profiles import SWING_HEADER, Curve, Profiles, profile
 from xl_tobnn.analysis.table import Data
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.studies import charts
+from xl_tobnn.studies.report_axes import round_range, round_step
 from xl_tobnn.studies.report_flags import skill_flags
-from xl_tobnn.studies.report_sheet import Block, ReportSheet, new_report, round_range, round_step
+from xl_tobnn.studies.report_sheet import Block, ReportSheet, new_report
 from xl_tobnn.text import Lang, Text, listed
 
 WHAT_IF = Text("What-if", "假设分析")
@@ -101,6 +102,9 @@ def _explanation(profiles: Profiles) -> Text:
             "Red marks are settings unlike the training data, where the model is guessing.",
             "红色标记处的取值组合与建模数据不符，预测不可靠。",
         )
+    words += Text(
+        "Every setting tried is in a table at the foot of the sheet.", "全部取值及预测值见本表末尾。"
+    )
     return words + Text(
         "The curves describe the model; only a trial can show that changing an input causes the change.",
         "曲线反映的是模型中的关系；调整输入能否带来这样的变化，须经试验验证。",

@@ -13,7 +13,8 @@ from xl_tobnn.analysis.statistic_cells import number_or_blank
 from xl_tobnn.analysis.validation import root_mean_square
 from xl_tobnn.numerics.arrays import Floats, Ints, Mask
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import ReportSheet, bar_chart, round_range, round_step
+from xl_tobnn.studies.report_axes import round_range, round_step
+from xl_tobnn.studies.report_sheet import ReportSheet, bar_chart
 from xl_tobnn.text import Text, listed
 
 _MOST_ROWS, _MOST_BARS = 1000, 20

@@ -10,12 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.errors import CellError, FileError, speaking
-from xl_tobnn.numerics.arrays import Floats
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.page import LINE_POINTS, ROW_PIXELS, Book, line_count, new_book
 from xl_tobnn.text import Lang, Text, say
@@ -177,25 +174,7 @@ def _number_format(value: object) -> str:
     return "0" if power > 3 else "0." + "0" * max(2, 3 - power)
 
 
-def round_step(values: Floats, most: int = 6) -> float | None:
-    """A round gap between an axis's labels, of which `most` span the values. None if they do not vary."""
-    values = values[np.isfinite(values)]
-    if not len(values) or (spread := np.ptp(values)) <= 1e-9 * np.abs(values).max():
-        return None
-    power = 10.0 ** math.floor(math.log10(spread / most))
-    return next((power * factor for factor in (1, 2, 5) if spread <= most * power * factor), 10 * power)
-
-
-def round_range(values: Floats, most: int = 6) -> tuple[float, float] | None:
-    """The ends, on whole steps, of an axis that holds the values."""
-    if (step := round_step(values, most)) is None:
-        return None
-    values = values[np.isfinite(values)]
-    low, high = math.floor(values.min() / step) * step, math.ceil(values.max() / step) * step
-    return float(f"{low:.12g}"), float(f"{high:.12g}")
-
-
-def check_report_path(path: PathLike) -> None:
+def _check_suffix(path: PathLike) -> None:
     if Path(path).suffix.lower() != ".xlsx":
         raise FileError(
             Text(
@@ -209,7 +188,7 @@ def check_report_path(path: PathLike) -> None:
 @contextmanager
 def new_report(path: PathLike, lang: Lang, name: Text, subtitle: Text | str) -> Iterator[ReportSheet]:
     with speaking(lang):
-        check_report_path(path)
+        _check_suffix(path)
         with new_book(path, lang, name) as book:
             sheet = ReportSheet(book, name)
             sheet.title(name, subtitle)
