@@ -99,6 +99,13 @@ def test_groups_are_compared_and_each_has_its_profiles(written):
     assert set(report.series("班次", "焦油量")[0][1]) == {"早", "中", "晚"}
 
 
+def test_a_level_that_a_group_never_had_is_pointed_out(written):
+    x, y = leaf()
+    x.loc[(x["牌号"] == "乙") & (x["班次"] == "晚"), "班次"] = "早"
+    words = written(tob.train(x=x, y=y, by="牌号", categorical="班次", **LINEAR)).words
+    assert re.findall(r".*No training row had.*,", words) == ["[乙] No training row had 班次 = 晚,"]
+
+
 def test_flags_are_shown_even_when_there_are_none(written):
     assert "Flags\nNone." in written(plain()).words
     x, y = plain_leaf()

@@ -15,7 +15,8 @@ from xl_tobnn.atomic import PathLike
 from xl_tobnn.numerics import control
 from xl_tobnn.numerics.arrays import Ints
 from xl_tobnn.studies import charts
-from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet, new_report, round_step
+from xl_tobnn.studies.report_axes import round_step
+from xl_tobnn.studies.report_sheet import Block, Marked, ReportSheet, new_report
 from xl_tobnn.text import Text
 
 _STYLES = {"drifted": "bad", "stable": "good", "too-few": "doubtful"}

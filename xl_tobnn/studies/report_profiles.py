@@ -13,7 +13,7 @@ from xl_tobnn.analysis.table import Data
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.report_axes import round_range, round_step
-from xl_tobnn.studies.report_flags import skill_flags
+from xl_tobnn.studies.report_flags import in_group, skill_flags
 from xl_tobnn.studies.report_sheet import Block, ReportSheet, new_report
 from xl_tobnn.text import Lang, Text, listed
 
@@ -49,6 +49,9 @@ def add_profiles(sheet: ReportSheet, profiles: Profiles) -> None:
     if idle := sorted({c.position for c in profiles.curves} - {c.position for c in used}):
         names = listed(model.layout.names[at] for at in idle)
         sheet.note(Text("Not used by the model: {names}.", "模型未使用：{names}。", names=names))
+    for curve in used:
+        if unseen := _unseen_levels(profiles, curve):
+            sheet.paragraph(in_group(curve.start.group, unseen), "doubtful")
     grouped = model.layout.by is not None
     most = max(1, _MOST_CHARTS // len(profiles.outputs))
     for output in profiles.outputs if used else ():
@@ -108,6 +111,19 @@ def _explanation(profiles: Profiles) -> Text:
     return words + Text(
         "The curves describe the model; only a trial can show that changing an input causes the change.",
         "曲线反映的是模型中的关系；调整输入能否带来这样的变化，须经试验验证。",
+    )
+
+
+def _unseen_levels(profiles: Profiles, curve: Curve) -> Text | None:
+    column = profiles.model.layout.inputs[curve.position]
+    seen = curve.start.levels.get(curve.position, [])
+    if not (unseen := [level for at, level in enumerate(column.levels) if at not in seen]):
+        return None
+    return Text(
+        "No training row had {name} = {levels}, so ignore the prediction for it.",
+        "训练数据中没有{name}为{levels}的样本，其预测值不可用。",
+        name=column.name,
+        levels=listed(unseen),
     )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Rows
 from xl_tobnn.atomic import PathLike
 from xl_tobnn.errors import CellError, FileError, speaking
@@ -19,6 +20,7 @@ from xl_tobnn.text import Lang, Text, say
 
 _WIDTHS = (26, 14, 14, 14, 14, 14, 14, 14)
 COLUMNS = len(_WIDTHS)
+_FLAG_SPAN = 3
 _PIXELS = sum(7 * width + 5 for width in _WIDTHS)
 _ROW_POINTS = ROW_PIXELS * 0.75
 # What an A4 page holds once the columns are scaled to its width, with some to spare.
@@ -37,7 +39,10 @@ class Marked:
 
 @dataclass
 class Block:
-    """A table at the foot of the sheet. Its place is known only once the sections above it are complete."""
+    """A table at the foot of the sheet. Its place is known only once the sections above it are complete.
+
+    A column of flags is wider than the others, so charts can point only at columns before it.
+    """
 
     sheet: "ReportSheet"
     caption: Text
@@ -148,12 +153,14 @@ class ReportSheet:
             self._next(_ROW_POINTS)
             self.heading(Text("The numbers behind the charts (not printed)", "图表数据（不打印）"))
         for block in self._blocks:
-            for column in range(COLUMNS, len(block.rows[0])):
+            header = block.rows[0]
+            wide = header.index(terms.FLAG) if terms.FLAG in header else None
+            spans = [_FLAG_SPAN if column == wide else 1 for column in range(len(header))]
+            for column in range(COLUMNS, sum(spans)):
                 self.page.fit(column, _WIDTHS[-1])
             self.paragraph(block.caption, "caption")
             block.top = self._row
-            spans = [1] * len(block.rows[0])
-            self._ruled(block.rows, spans, None)
+            self._ruled(block.rows, spans, wide)
             self._next(_ROW_POINTS)
         for make, row, left, width, height in self._charts:
             charts.place(self.page, make(), row, across=left, width=width - 6, height=height - 6)
