@@ -86,6 +86,22 @@ def test_a_title_and_a_row_of_means_are_not_offered_as_data(excel):
     assert "same" in excel.press("retrain", DEFAULT, DEFAULT, DEFAULT)
 
 
+def test_a_slip_in_the_options_is_asked_again(excel):
+    excel.press("train", DEFAULT, DEFAULT, "m", "metod=linear", LINEAR)
+    assert '"method"' in excel.shown[4]
+    assert excel.defaults[-1] == "metod=linear"
+    assert store(excel).find("m").fingerprint == MODEL.fingerprint
+
+
+def test_a_label_column_that_the_options_name_need_not_be_selected(excel):
+    excel.new_book([["甲乙"[number % 2] if number else "牌号", *row] for number, row in enumerate(TABLE)])
+    excel.select("D5")
+    excel.press("train", DEFAULT, DEFAULT, "m", "method=linear; by=牌号")
+    assert excel.defaults[1] == "$C$1:$E$17"
+    assert {group.label for group in store(excel).find("m").groups} == {"甲", "乙"}
+    assert "same" in excel.press("retrain", DEFAULT, DEFAULT, DEFAULT)
+
+
 def test_train_takes_whole_columns_that_lie_apart(excel):
     excel.press("train", "E:E", "B:B,D:D", "m", LINEAR)
     assert store(excel).find("m").inputs == ("总糖", "钾（%）")
@@ -98,7 +114,7 @@ def test_train_takes_whole_columns_that_lie_apart(excel):
         ([DEFAULT, "B1:B17,D2:D18"], "cover different rows"),
         ([DEFAULT, "A1:D17", "m", ""], "S1"),
         ([DEFAULT, DEFAULT, ""], "up to 100 characters"),
-        ([DEFAULT, DEFAULT, "m", "hiden=3"], "hidden"),
+        ([DEFAULT, DEFAULT, "m", "method=linear; by=产地"], "产地"),
         ([CANCEL], "Select the outputs"),
         ([DEFAULT, DEFAULT, "m", CANCEL], "Options"),
     ],

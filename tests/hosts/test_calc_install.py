@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
+import venv
 
 import pytest
 from lxml import etree
@@ -148,3 +151,21 @@ def test_the_usual_profile(platform, expected, tmp_path, monkeypatch):
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.setattr(sys, "platform", platform)
     assert libreoffice.default_profile() == tmp_path / expected
+
+
+def test_the_commands_work_and_warn_of_an_active_environment(profile, tmp_path):
+    (tmp_path / "libreoffice").mkdir()
+    profile.rename(tmp_path / "libreoffice/4")
+
+    def tobnn(*arguments, path=os.defpath):
+        environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "PATH": path}
+        command = [sys.executable, "-m", "xl_tobnn", *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        return done.returncode, done.stdout
+
+    venv.create(tmp_path / "active", symlinks=True)
+    code, said = tobnn("install", "--calc", path=f"{tmp_path}/active/bin:{os.defpath}")
+    assert (code, "desktop's menu" in said) == (0, True)
+    assert tobnn("doctor") == (0, "LibreOffice Calc: no problems found.\n")
+    assert tobnn("uninstall", "--calc")[0] == 0
+    assert tobnn("doctor") == (1, "No add-in is installed. Run: tobnn install --calc\n")

@@ -43,6 +43,7 @@ def install(calc: _Calc = False, lang: _Lang = None) -> None:
         from xl_tobnn.hosts.calc import install as calc_addin
 
         tell(calc_addin.install())
+        _caution_for_calc()
     elif sys.platform == "win32":
         from xl_tobnn.hosts.excel import install as excel_addin
 
@@ -84,8 +85,17 @@ def doctor() -> None:
     for host, problems in found.items():
         for problem in problems or [Text("no problems found.", "未发现问题。")]:
             tell(Text("{host}: {problem}", "{host}：{problem}", host=host, problem=problem))
+    if calc_addin.installed():
+        _caution_for_calc()
     if not found or any(found.values()):
         raise typer.Exit(1)
+
+
+def _caution_for_calc() -> None:
+    from xl_tobnn.hosts.calc.libreoffice import caution
+
+    if advice := caution():
+        tell(advice)
 
 
 def register(app: typer.Typer) -> None:

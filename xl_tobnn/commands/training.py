@@ -1,9 +1,8 @@
 """Train and Retrain."""
 
-from typing import Any
-
 from xl_tobnn.analysis.cells import is_name
 from xl_tobnn.analysis.model import Model
+from xl_tobnn.analysis.training_options import TrainOptions
 from xl_tobnn.commands import defined_names, steps
 from xl_tobnn.commands.cells import (
     INPUTS,
@@ -11,6 +10,7 @@ from xl_tobnn.commands.cells import (
     add_sheet,
     ask_columns,
     ask_data,
+    columns_headed,
     read,
     refuse_overlap,
     table_around,
@@ -19,6 +19,7 @@ from xl_tobnn.commands.choosing import ask_name
 from xl_tobnn.commands.models import ask_new_name, save_named
 from xl_tobnn.commands.places import Place
 from xl_tobnn.commands.steps import Context, Steps
+from xl_tobnn.errors import OptionError
 from xl_tobnn.text import Text
 
 _OPTIONS = Text(
@@ -34,7 +35,19 @@ def train(context: Context) -> Steps[None]:
         Text("{output}_model", "{output}模型", output=first) if is_name(first) else Text("model", "模型")
     )
     name = yield from ask_new_name(context.store, " ".join(default.say(context.lang).split()))
-    yield from _train(context, name, y, x, (yield steps.AskText(_OPTIONS)))
+    options = yield from _ask_options()
+    yield from _train(context, name, y, x, options)
+
+
+def _ask_options() -> Steps[TrainOptions]:
+    """Asked again after a slip, so that the ranges need not be chosen twice."""
+    typed = ""
+    while True:
+        typed = yield steps.AskText(_OPTIONS, typed)
+        try:
+            return TrainOptions.parse(typed)
+        except OptionError as error:
+            yield steps.Tell(error.text)
 
 
 def retrain(context: Context) -> Steps[None]:
@@ -49,15 +62,28 @@ def retrain(context: Context) -> Steps[None]:
         refuse_overlap(y, x)
     else:
         y, x = yield from ask_data()
-    yield from _train(context, name, y, x, earlier.options, earlier)
+    yield from _train(context, name, y, x, TrainOptions.parse(earlier.options), earlier)
+
+
+def _with_labels(x: Place, y: Place, options: TrainOptions) -> Steps[Place]:
+    """Columns of text are not offered as inputs, but those that the options name must be among them."""
+    named = [name for name in (options.by, *options.categorical, options.cv.partition("group:")[2]) if name]
+    if not named or len((yield from columns_headed(x, named))) >= len(set(named)):
+        return x
+    table: Place = yield steps.Region(x.first_cell)
+    found = yield from columns_headed(x.with_columns(table.columns), named)
+    x = x.with_columns(list(dict.fromkeys(x.columns + found)))
+    refuse_overlap(y, x)
+    return x
 
 
 def _train(
-    context: Context, name: str, y: Place, x: Place, options: Any, earlier: Model | None = None
+    context: Context, name: str, y: Place, x: Place, options: TrainOptions, earlier: Model | None = None
 ) -> Steps[None]:
     from xl_tobnn.analysis.training import train as fit
     from xl_tobnn.studies.report import report
 
+    x = yield from _with_labels(x, y, options)
     known_y, known_x = (yield from read(y)), (yield from read(x))
     model = fit(x=known_x, y=known_y, options=options)
     if earlier and earlier.fingerprint == model.fingerprint:

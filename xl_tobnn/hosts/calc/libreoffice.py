@@ -55,6 +55,18 @@ def _usual_places() -> list[Path]:
     return sorted(Path("/opt").glob("libreoffice*/program/soffice"), reverse=True)
 
 
+def caution() -> Text | None:
+    """A distribution's LibreOffice takes the first python3 on PATH for its own, and cannot load from there."""
+    python = shutil.which("python3")
+    if sys.platform != "linux" or not python or str(Path(python).parent) in os.defpath.split(os.pathsep):
+        return None
+    return Text(
+        "Start LibreOffice from the desktop's menu. From this terminal it would find {python}, and TOB_ formulas could fail.",
+        "请从桌面菜单启动 LibreOffice。若从此终端启动，它会找到 {python}，TOB_ 公式可能出错。",
+        python=python,
+    )
+
+
 def default_profile() -> Path:
     """The folder that holds `user`. Every LibreOffice since version 4 calls it 4."""
     if sys.platform == "win32":
