@@ -146,7 +146,7 @@ class Model:
         held_out = [fit.validation for fit in self.fits if fit.validation is not None]
         if not self.has_intervals:
             raise DataError(NO_HELD_OUT_ERROR)
-        return np.array([half_width(validation.spread, validation.rows, level) for validation in held_out])
+        return np.array([half_width(validation.spread, level) for validation in held_out])
 
     def save(self, path: PathLike) -> None:
         """Writes a .json model file. It never replaces a model file that this version cannot read."""

@@ -5,6 +5,7 @@ from xl_tobnn.analysis.layout import Layout
 from xl_tobnn.analysis.model import Model
 from xl_tobnn.analysis.model_parts import Fit, Validation
 from xl_tobnn.numerics.arrays import Floats
+from xl_tobnn.numerics.intervals import LEVELS
 from xl_tobnn.numerics.network import ACTIVATIONS
 from xl_tobnn.numerics.trainers import STOP_REASONS
 
@@ -66,7 +67,7 @@ def _check_validation(validation: Validation | None, outputs: int) -> None:
         )
         _shaped((outputs,), *errors)
         _require(len(validation.verdicts) == outputs and validation.rows >= 2)
-        _require(validation.spread.shape[1:] == (outputs,) and len(validation.spread) > 0)
+        _shaped((len(LEVELS), outputs), validation.spread)
 
 
 def _shaped(shape: tuple[int, ...], *arrays: Floats) -> None:

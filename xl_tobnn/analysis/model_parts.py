@@ -24,7 +24,7 @@ class Validation:
     mae: Floats
     bias: Floats  # the mean of predicted − measured
     verdicts: tuple[Verdict, ...]
-    spread: Floats  # what intervals are made from
+    spread: Floats  # the intervals' half-widths, a row for each of numerics.intervals.LEVELS
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,28 @@ def side_by_side(networks: list[Network]) -> Network:
     """Networks on the same inputs as one, in which each hidden node feeds only its own network's outputs."""
     if len(networks) == 1:
         return networks[0]
-    from scipy.linalg import block_diag
-
+    outputs = np.repeat(np.arange(len(networks)), [len(network.output_bias) for network in networks])
+    output_weights = [
+        _placed(network.output_weights.T, outputs == at).T for at, network in enumerate(networks)
+    ]
     return replace(
         networks[0],
         hidden_weights=np.hstack([network.hidden_weights for network in networks]),
         hidden_bias=np.hstack([network.hidden_bias for network in networks]),
-        output_weights=block_diag(*(network.output_weights for network in networks)),
+        output_weights=np.vstack(output_weights),
         output_bias=np.hstack([network.output_bias for network in networks]),
         linear_weights=np.hstack([network.linear_weights for network in networks]),
+    )
+
+
+def summed(networks: list[Network]) -> Network:
+    """Networks with the same inputs and outputs as one, which gives the sum of theirs."""
+    return Network(
+        np.hstack([network.hidden_weights for network in networks]),
+        np.hstack([network.hidden_bias for network in networks]),
+        np.vstack([network.output_weights for network in networks]),
+        np.sum([network.output_bias for network in networks], axis=0),
+        np.sum([network.linear_weights for network in networks], axis=0),
     )
 
 

@@ -1,0 +1,75 @@
+"""One output's Gaussian process, averaged over kernels drawn from the posterior."""
+
+import numpy as np
+
+from xl_tobnn.numerics.arrays import Floats, Ints
+from xl_tobnn.numerics.ensemble.bends import Bends, curve, look_up, uncurve
+from xl_tobnn.numerics.ensemble.kernel import Covariance, Kernel
+from xl_tobnn.numerics.ensemble.sampling import Chain, Walk
+
+_OUTPUT_TOWARD_SYMMETRY = 0.35
+_TRUSTED_BEYOND = 0.04
+_BLOCK_VALUES = 1 << 16
+
+
+class Problem:
+    """Inputs (rows, inputs) as shares of their range, and one output (rows,)."""
+
+    def __init__(self, bends: Bends, table: Floats, units: Ints, y: Floats) -> None:
+        self.bends, self.table = bends, table
+        self.low, self.span = y.min(), np.ptp(y) or 1.0
+        shares = (y - self.low) / self.span
+        self.bend = _OUTPUT_TOWARD_SYMMETRY * Bends.of(shares[:, None]).symmetric
+        curved = curve(shares, self.bend)
+        self.mean, self.sd = curved.mean(), curved.std()
+        self.target = (curved - self.mean) / (self.sd or 1.0)
+        # Rows with the same inputs that all agree exactly are one record entered again, not proof of zero noise.
+        first = np.unique(units, return_index=True)[1][units]
+        self.counted = (first == np.arange(len(y))) | (np.bincount(units, y != y[first]) > 0)[units]
+
+    def chain(self, seed: tuple[int, ...]) -> Chain:
+        return Chain(self.table, self.bends.symmetric, self.target, self.counted, seed)
+
+
+class Process:
+    def __init__(self, problem: Problem, walks: list[Walk], draws: int) -> None:
+        """Each walk gives `draws` kernels: the mean states of that many stretches of it."""
+        self.problem = problem
+        self.error = max(float(np.mean([walk.error for walk in walks])), 1e-9)
+        states = [part.mean(axis=0) for walk in walks for part in np.array_split(walk.states, draws)]
+        self.kernel = kernel = Kernel.of(np.array(states), problem.bends.symmetric)
+        unreliability = np.mean([walk.unreliability for walk in walks], axis=0)
+        covariance = Covariance(
+            kernel, look_up(problem.table[None], kernel.bend)[0], kernel.noise * unreliability
+        )
+        self.places, self.last_covariance = covariance.places, covariance.matrix[-1].copy()
+        self.weights = np.linalg.solve(covariance.matrix, problem.target[:, None])
+        self.slopes = kernel.trend * (covariance.lines @ self.weights)
+
+    def predict(self, shares: Floats) -> Floats:
+        """The noisier the data, the sooner a trend levels off beyond their range."""
+        inside, trusted = shares.clip(0, 1), _TRUSTED_BEYOND / self.error
+        shares = inside + trusted * np.arcsinh((shares - inside) / trusted)
+        block = max(32, _BLOCK_VALUES // max(self.weights.size, self.slopes.size))
+        return self._uncurved(
+            np.dstack([self._curved(shares[at : at + block]) for at in range(0, len(shares), block)])
+        )
+
+    def left_out(self) -> Floats:
+        """Each training row's prediction from the others, by the last kernel."""
+        errors = self.weights[-1:].mT / np.linalg.inv(self.last_covariance).diagonal()
+        return self._uncurved(self.problem.target - errors)
+
+    def _curved(self, shares: Floats) -> Floats:
+        bent, _ = look_up(self.problem.bends.table(shares)[None], self.kernel.bend)
+        smooth, rough, _ = self.kernel.curved_parts(self.places, self.kernel.places(bent))
+        smooth += rough
+        return np.asarray(
+            self.weights.mT @ smooth + self.slopes.mT @ bent + self.weights.sum(axis=1, keepdims=True)
+        )
+
+    def _uncurved(self, curved: Floats) -> Floats:
+        """Averages (kernels, 1, rows). A point one error to each side gives the mean, not the median."""
+        problem = self.problem
+        curved = problem.mean + problem.sd * (curved + self.error * np.array([[-1], [1]]))
+        return np.asarray(problem.low + problem.span * uncurve(curved, problem.bend).mean(axis=(0, 1)))
