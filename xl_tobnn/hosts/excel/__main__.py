@@ -20,7 +20,7 @@ def serve(clsid: str, lang: str, addin_version: str) -> None:
 
     session.lang = "zh" if lang == "zh" else "en"
     session.addin_version = addin_version
-    xlwings.serve(clsid)
+    xlwings.serve(clsid)  # type: ignore[call-arg]  # only its Windows form takes a class id
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from pyopenvba import ExcelFile, VBAModuleKind
+from pyopenvba import ExcelFile, VBAModuleKind  # type: ignore[import-untyped]
 
 from xl_tobnn.files.package import markup
 from xl_tobnn.hosts.excel.ribbon import ribbon_xml

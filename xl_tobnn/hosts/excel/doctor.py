@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from xl_tobnn.errors import FileError
-from xl_tobnn.hosts.excel import client, windows
+from xl_tobnn.hosts.excel import client, install, windows
 from xl_tobnn.hosts.excel.build import addin_bytes
-from xl_tobnn.hosts.excel.install import addin_path, current_setup, missing_dlls, record_path
 from xl_tobnn.hosts.excel.setup import ADDIN_FILE, Setup
 from xl_tobnn.text import Text
 
@@ -45,10 +44,10 @@ def problems() -> list[Text]:
         unlisted = Text("Excel is not set to load the add-in.", "Excel 未被设置为加载此加载项。")
         found.append(unlisted + _REINSTALL)
     try:
-        setup = Setup(**json.loads(record_path().read_bytes()))
-        content = addin_path().read_bytes()
+        setup = Setup(**json.loads(install.record_path().read_bytes()))
+        content = install.addin_path().read_bytes()
     except (OSError, ValueError, TypeError):
-        lost = Text("{path} is missing or incomplete.", "{path} 已丢失或不完整。", path=addin_path())
+        lost = Text("{path} is missing or incomplete.", "{path} 已丢失或不完整。", path=install.addin_path())
         return [*found, lost + _REINSTALL]
     try:
         return found + (_faults(setup, content) or _trial(setup))
@@ -70,11 +69,11 @@ def _faults(setup: Setup, content: bytes) -> list[Text]:
             python=setup.python,
             here=sys.executable,
         )
-    elif (now := current_setup(setup.lang)).version != setup.version:
+    elif (now := install.current_setup(setup.lang)).version != setup.version:
         fault = _mismatch("xl_tobnn", setup.version, now.version)
     elif now.xlwings_version != setup.xlwings_version:
         fault = _mismatch("xlwings", setup.xlwings_version, now.xlwings_version)
-    elif missing_dlls(setup) or content != addin_bytes(setup):
+    elif install.missing_dlls(setup) or content != addin_bytes(setup):
         fault = Text("The add-in is out of date or has been changed.", "加载项已过期或已被改动。")
     else:
         return []
