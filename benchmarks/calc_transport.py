@@ -23,7 +23,7 @@ from xl_tobnn.sheet import model_sheet
 from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
 from xl_tobnn.studies.page import Formula, new_book
 
-CALLS, INPUTS, REPEATS = 10_000, 7, 2
+CALLS, INPUTS, REPEATS = 10_000, 7, 3
 EMPTY = "TOB_MIV"  # takes the same arguments as TOB_PREDICT
 FORMULAS = [f"={name}($I$1,A{{row}}:G{{row}})" for name in ("TOB_PREDICT", EMPTY)] + [f"={EMPTY}()"]
 
