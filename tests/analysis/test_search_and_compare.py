@@ -80,3 +80,12 @@ def test_half_a_test_set_is_refused():
     x, y = curved(20)
     with pytest.raises(tob.DataError, match="both test_y and test_x"):
         tob.compare(x=x, y=y, test_x=x)
+
+
+def test_a_split_that_was_asked_for_is_kept_beside_test_rows():
+    (x, y), (new_x, new_y) = curved(), curved(20, seed=1)
+    options = {"method": "trainlm", "hidden": 3, "split": "70/15/15"}
+    errors = tob.compare(x=x, y=y, test_x=new_x, test_y=new_y, methods="bp", metric="mae", **options).errors
+    assert errors.y["bp"] == pytest.approx(
+        (tob.train(x=x, y=y, **options).predict(new_x) - new_y).abs().y.mean()
+    )

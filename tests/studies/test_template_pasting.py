@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import xl_tobnn as tob
-from tests.hosts.calc_session import recalculate, soffice_present
+from tests.hosts.calc_session import live_calc, private_profile, recalculate, soffice_present
 from tests.studies.template_books import Shown, alike, calculated, chart_ranges, other_rows, pasted, shipped
 from xl_tobnn.studies.templates import STUDIES
 from xl_tobnn.studies.templates.simulation import simulate
@@ -181,9 +181,16 @@ def test_a_cell_that_is_no_number_is_explained_once_and_spreads_no_errors(tmp_pa
     rows[2][4] = "<0.01"
     shown = sensory(tmp_path, training=rows)
     assert shown.status.startswith(
-        '✖ known_x, row 4, column "Chlorine (%)" holds the detection limit "<0.01"'
+        '✖ Sheet "Data", row 7, column "Chlorine (%)" holds the detection limit "<0.01"'
     )
     assert {title for title, _, _ in shown.errors} == {"Settings"}
+
+
+def test_a_bad_test_cell_is_placed_on_its_own_sheet(tmp_path):
+    rows = other_rows("sensory").test
+    rows[9][1] = "未检出"
+    shown = calculated(pasted("sensory", "zh", tmp_path / "book.xlsx", test=rows))
+    assert shown.status.startswith("✖ “验证样本”表第 14 行“总糖（%）”列是检出限标记")
 
 
 def test_a_bad_setting_is_explained(tmp_path):
@@ -195,6 +202,7 @@ def test_doubtful_pastes_are_named(tmp_path):
     training, test = data.training, [*data.test, *map(list, data.training[:2])]
     training[5][3], test[0][1] = None, None
     training[0].append(1.5)
+    test[1][0] = "平均值"
 
     def leave_sample_rows(book):
         for column, value in enumerate(simulate(STUDIES["sensory"], "en").training[-1], 1):
@@ -205,6 +213,7 @@ def test_doubtful_pastes_are_named(tmp_path):
     for doubt in (
         "simulated data are mixed with other rows: 1",
         'Numbers to the right of the table on "Data"',
+        'A row of means or totals on "Test samples"',
         "left out for blanks: 1",
         "no prediction, for a blank or unusable cell: 1",
         "so flatter the model: 2",
@@ -225,3 +234,27 @@ def test_training_goes_on_without_test_rows(tmp_path):
     assert shown.status.startswith('⚠ The sheet "Test samples" is empty')
     assert shown.errors == {}
     assert len(shown.table(1)) == 13
+
+
+def test_deleting_whole_rows_does_no_harm(tmp_path):
+    def shrink(book):
+        for name in ("test_data", "test_x", "test_y"):
+            book.defined_names[name].attr_text = book.defined_names[name].attr_text.replace("$64", "$20")
+
+    shown = sensory(tmp_path, edit=shrink)
+    assert (shown.status[0], shown.errors, len(shown.table(8))) == ("✔", {}, 11)
+
+
+def test_the_first_edit_in_calc_leaves_no_table_stale(require, tmp_path):
+    require(soffice_present(), "LibreOffice")
+    edits = [("cut-filler", "Data.K6", 3), ("soil", "'Second site'.K5", 3), ("soil", "Settings.C8", 3)]
+    with private_profile(addin=True) as profile, live_calc(profile) as calc:
+        for study, cell, value in edits:
+            path = shutil.copy(shipped(study, "en"), tmp_path)
+            areas = [f"'{title}'.A1:V70" for title in reversed(Shown(path).sheets)]
+            calc.open(path)
+            calc.enter(path, cell, value)
+            edited = [calc.read(path, area) for area in areas]
+            calc.recalculate(path)
+            assert edited == [calc.read(path, area) for area in areas], cell
+            calc.close(path)

@@ -148,8 +148,9 @@ def compare(*, x: Data, y: Data, test_x: Data = None, test_y: Data = None, **opt
             }
         else:
             test = _test_samples(samples, test_x, test_y, settings)
-            # Any split stays, so that the BP rows are the very models that TOB_TRAIN gives.
-            procedures = _procedures(samples, settings, as_bp(settings), 1)
+            # A preset's test share gives way to the test rows. A split that was asked for stays, as in TOB_TRAIN.
+            bp = as_bp(settings) if "split" in settings.given else as_bp(settings).without_test_rows()
+            procedures = _procedures(samples, settings, bp, 1)
             scheme, measured = "test", test.y
             predicted = {
                 method: procedures[method](samples, test)

@@ -151,6 +151,9 @@ def study(
             ),
         ),
     ] = None,
+    test_where: Annotated[
+        str | None, _option("COLUMN=LABEL", "The rows of DATA to test on.", "按某一列的取值指定验证数据。")
+    ] = None,
     id: Annotated[
         str | None, _option("COLUMN", "The column that names rows.", "样品编号所在的列。", "--id")
     ] = None,
@@ -174,16 +177,14 @@ def study(
     from xl_tobnn.studies.templates import study_named
     from xl_tobnn.studies.templates.own_data import Choices, own_data
 
-    plan, choices = (
-        study_named(name),
-        Choices(column_names(y), column_names(x), id, year, options, test_rows, derive),
-    )
+    plan = study_named(name)
+    choices = Choices(column_names(y), column_names(x), id, year, options, test_rows, test_where, derive)
     _check_output(output, data, *filter(None, [test]))
-    if test_rows and (test or test_sheet):
+    if sum(map(bool, (test or test_sheet, test_rows, test_where))) > 1:
         raise OptionError(
             Text(
-                "Give --test-rows, or the test rows themselves, not both.",
-                "--test-rows 不能与验证数据同时指定。",
+                "Give only one of --test (or --test-sheet), --test-rows and --test-where.",
+                "--test（或 --test-sheet）、--test-rows 和 --test-where 只能指定一个。",
             )
         )
     lang = lang or TrainOptions.parse(choices.settings()).lang

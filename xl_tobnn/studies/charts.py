@@ -72,7 +72,7 @@ def scatter(
         colour, how = _colour(one, i), one.draw or draw
         stroke = {"color": colour, "width": 1.0, "dash_type": "dash"} if how == "dashed" else None
         marker = {"type": _MARKERS[i % 4], "size": 6, "fill": {"color": colour}, "border": {"color": colour}}
-        look = {
+        look: dict[str, Any] = {
             "line": {"none": True} if how == "points" else stroke or {"color": colour, "width": 1.75},
             "marker": marker if how in ("points", "both") else {"type": "none"},
         }

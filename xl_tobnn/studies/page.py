@@ -19,6 +19,7 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from xl_tobnn import atomic
 from xl_tobnn.errors import CellError
+from xl_tobnn.files.writer import write_text
 from xl_tobnn.text import Lang, Text, say
 
 INK, ACCENT, MUTED, GOOD, DOUBTFUL, BAD = "#1F2933", "#1F4E79", "#66717E", "#1E7145", "#9A6700", "#B42318"
@@ -153,7 +154,7 @@ class Page:
         elif isinstance(value, numbers.Real):
             self.raw.write_number(row, column, float(value), look)
         else:
-            self.raw.write_string(row, column, say(value, self.book.lang), look)
+            write_text(self.raw, row, column, say(value, self.book.lang), look)
 
     def array(self, row: int, column: int, rows: int, columns: int, formula: str, style: str = "") -> None:
         """A fixed array formula. `put` None on any cell but the first to give it a format of its own."""

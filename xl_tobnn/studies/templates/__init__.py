@@ -52,4 +52,4 @@ def write_template(study: str, path: PathLike, lang: Lang, data: Data | None = N
             for block in part.blocks:
                 block(sheet)
             sheet.finish(part.name)
-        write_status(draft)
+        write_status(draft, training, test)

@@ -378,6 +378,7 @@ _SOIL = Study(
         ),
         _predictions(Predictions(("measured", "predicted", "accuracy"))),
     ),
+    site_names=("Site", "Town", "地点", "试验点", "乡镇"),
     replicates=3,
 )
 

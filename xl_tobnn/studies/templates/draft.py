@@ -8,7 +8,7 @@ from functools import cached_property
 from xl_tobnn.analysis.model_summary import LABELS
 from xl_tobnn.analysis.training_options import MODEL_KEYS
 from xl_tobnn.studies.page import Book, Formula, Page, quoted
-from xl_tobnn.studies.templates.formulas import DASH, Cells, sentence
+from xl_tobnn.studies.templates.formulas import DASH, Cells, live, sentence
 from xl_tobnn.studies.templates.study import Data, Study
 from xl_tobnn.text import Text
 
@@ -51,6 +51,7 @@ class Draft:
         self.models = {PAPER: study.network, RECOMMENDED: Text("Recommended", "推荐模型")}
         self.failures: list[str] = []
         self.doubts: list[str] = []
+        self.typed: list[object] = []  # references to all that users can change
         self.counts: Counter[str] = Counter()
         self._workings, self._free_column = workings, 0
         self._results: dict[Call, Cells] = {}
@@ -80,9 +81,7 @@ class Draft:
         """A hidden column of numbers and expressions."""
         cells = cells or self.reserve(len(values))
         for row, value in enumerate(values):
-            cells.page.put(
-                cells.row + row, cells.column, Formula(f"={value}") if isinstance(value, str) else value
-            )
+            cells.page.put(cells.row + row, cells.column, live(value) if isinstance(value, str) else value)
         return cells
 
     def array(self, expression: str, rows: int = 1, columns: int = 1) -> Cells:
@@ -116,7 +115,7 @@ class Draft:
         raw = self.array(f"IFERROR({self.text_of(call, f'pad={rows}x{columns}')},{DASH})", rows, columns)
         failed = f"{raw.at(0)}={DASH}"
         self.explain(failed if needs == "TRUE" else f"AND({failed},{needs})", call)
-        return [[Formula(f'=IF({failed},"",{raw.at(i, j)})') for j in range(columns)] for i in range(rows)]
+        return [[live(f'IF({failed},"",{raw.at(i, j)})') for j in range(columns)] for i in range(rows)]
 
     def result(self, rows: int, columns: int, call: Call, needs: str = "TRUE") -> Cells:
         """A hidden result of this size, calculated once however often it is asked for."""

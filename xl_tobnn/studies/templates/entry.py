@@ -28,6 +28,24 @@ _BESIDE = Text(
     'Numbers to the right of the table on "{sheet}" are not used; for more columns use tobnn study. ',
     "“{sheet}”表中表格右侧的数值未参与计算；列数更多时请用 tobnn study。",
 )
+_SUMMARY_LABELS = (
+    "平均*",
+    "均值",
+    "合计",
+    "总计",
+    "标准差",
+    "最?值",
+    "mean",
+    "average",
+    "total",
+    "SD",
+    "min",
+    "max",
+)
+_SUMMARY_ROW = Text(
+    'A row of means or totals on "{sheet}" is being used as a sample. Clear it. ',
+    "“{sheet}”表中的平均值或合计行被当成了样本，请清除。",
+)
 _EMPTY = Text(
     'The sheet "{sheet}" is empty. Paste rows under its header. ', "“{sheet}”表没有数据。请在表头下方粘贴。"
 )
@@ -99,12 +117,16 @@ def _check_extent(draft: Draft, block: Cells, role: str) -> None:
     """Names the count of rows in use, and reports whatever lies outside the block."""
     name, capacity, sheet = f"{role}_data", block.rows - 1, quoted(block.page.name)
     draft.name(f"{role}_rows", draft.array(f'MAX(IF(IFERROR({name}<>"",TRUE),ROW({name})))-MIN(ROW({name}))'))
+    draft.typed.append(block.at(0, 0, _LAST_ROW - block.row, block.columns + 1))
     beyond = block.at(block.rows, 0, _LAST_ROW - block.row - block.rows, block.columns)
     overfull = draft.words(_OVERFULL, sheet=sheet, rows=f"MIN({capacity},ROWS({name})-1)")
     draft.failures += [
         f'IF(COLUMNS({name})<>{block.columns},{draft.words(_RESHAPED, sheet=sheet)},"")',
         f'IF(OR({role}_rows>{capacity},COUNTA({beyond})>0),{overfull},"")',
     ]
+    labels = block.at(1, 0, capacity, len(draft.data.labels))
+    summaries = "+".join(f'COUNTIF({labels},"{word}")' for word in _SUMMARY_LABELS)
+    draft.doubts.append(f'IF({summaries}>0,{draft.words(_SUMMARY_ROW, sheet=sheet)},"")')
     beside = block.at(0, block.columns, block.rows)
     draft.doubts.append(f'IF(COUNT({beside})>0,{draft.words(_BESIDE, sheet=sheet)},"")')
 

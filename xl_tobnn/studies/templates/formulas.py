@@ -38,6 +38,15 @@ class Cells:
         return "&".join(str(self.at(row)) for row in range(self.rows))
 
 
+def live(expression: str) -> Formula:
+    """A formula that is calculated again after any change to the data or the settings.
+
+    Calc opens arrays uncalculated, and passes no change on through one until something has read it, so a cell
+    with a saved value would stay stale. The name `live` is a count of every cell that users type in.
+    """
+    return Formula(f"=IF(live,{expression})")
+
+
 def sentence(words: Text, lang: Lang, **parts: object) -> str:
     """An expression for `words`, whose {placeholders} are filled by the expressions in `parts`."""
     pieces = []

@@ -23,6 +23,12 @@ def write_guide(draft: Draft, page: Page, test_sheet: Text, parts: list[Part]) -
         sheet.row = page.heading(sheet.row + 1, Text(en, zh))
 
     sheet.text(study.aim)
+    if not draft.data.simulated:
+        own = Text(
+            "This sheet describes the paper. The results are those of your own columns and settings.",
+            "本页描述的是论文的做法；各项结果按您自己的数据列和参数算出。",
+        )
+        sheet.text(own, "note")
     heading("Three steps", "三步完成")
     steps = Text(
         '1.  On "{data}" and "{test}", clear the yellow cells and paste your rows as values, inputs under the '

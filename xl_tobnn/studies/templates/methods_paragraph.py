@@ -1,8 +1,8 @@
 """A paragraph for a paper's methods section. Every fact comes from the trained model, so it follows the settings."""
 
 from xl_tobnn import terms
-from xl_tobnn.studies.page import Formula
 from xl_tobnn.studies.templates.draft import Draft
+from xl_tobnn.studies.templates.formulas import live
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text, listed
 
@@ -65,7 +65,7 @@ def methods_paragraph(sheet: Sheet) -> None:
     wording = [_SIMULATED, _MODEL, _KINDS[0], _SCREENED, _ACTIVATIONS, _TRAINED, _ENDED, _VALIDATED, _TESTED]
     longest = listed([*wording, *_IF_USED.values(), *sheet.inputs, *sheet.outputs], " ", "").say(draft.lang)
     sheet.heading(Text("Methods paragraph", "方法描述"))
-    sheet.text(Formula(f'=IF({draft.fact("topology")}="","",{pieces.joined()})'), like=longest)
+    sheet.text(live(f'IF({draft.fact("topology")}="","",{pieces.joined()})'), like=longest)
 
 
 def _sentences(draft: Draft) -> list[str]:

@@ -8,10 +8,9 @@ from xl_tobnn.analysis.statistic_cells import R2, N
 from xl_tobnn.analysis.training_options import TrainOptions
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
-from xl_tobnn.studies.page import Formula
 from xl_tobnn.studies.templates.diagram import network_diagram
 from xl_tobnn.studies.templates.draft import PAPER, Call
-from xl_tobnn.studies.templates.formulas import DASH
+from xl_tobnn.studies.templates.formulas import DASH, live
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
 
@@ -38,8 +37,8 @@ def size_search(sheet: Sheet) -> None:
     chart = charts.line(draft.book, series, None, terms.HIDDEN_NODES, _ERROR)
     sheet.figure(Text("Error by number of hidden nodes", "误差随隐含层节点数的变化"), [chart])
     rows = [
-        [Formula(f'=IFERROR(IF({cell}="",{DASH},{cell}),"")') for cell in row[:-1]]
-        + [Formula(f'=IFERROR({row[-1]},"")')]
+        [live(f'IFERROR(IF({cell}="",{DASH},{cell}),"")') for cell in row[:-1]]
+        + [live(f'IFERROR({row[-1]},"")')]
         for row in lookups
     ]
     sheet.table(
@@ -101,7 +100,7 @@ def training(sheet: Sheet) -> None:
         Text("Topology and training", "网络拓扑结构与训练情况"),
         rows,
         ["General", *shown.values(), "General", "General"],
-        Formula(f"=TRIM({draft.fact('warning')}&{said})"),
+        live(f"TRIM({draft.fact('warning')}&{said})"),
         grows=draft.by is not None,
         note_like="\n",
     )
@@ -141,7 +140,7 @@ def fit_by_subset(sheet: Sheet) -> None:
                 for i in range(places.rows)
                 for j in (2, 4)
             ]
-            rows.append([Formula(f'=IF({label}="","",{cell})') for cell in names + figures])
+            rows.append([live(f'IF({label}="","",{cell})') for cell in names + figures])
     sheet.table(
         Text("Fit to each subset of the training data", "建模数据各子集的拟合情况"),
         rows,

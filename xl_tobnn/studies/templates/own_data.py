@@ -16,7 +16,7 @@ from xl_tobnn.files.columns import choose_columns
 from xl_tobnn.numerics.arrays import Floats
 from xl_tobnn.studies.templates import variables
 from xl_tobnn.studies.templates.recognition import in_usual_unit, recognise
-from xl_tobnn.studies.templates.set_aside import set_aside
+from xl_tobnn.studies.templates.set_aside import by_label, parted_rows, set_aside
 from xl_tobnn.studies.templates.study import Data, Label, Study, Variable
 from xl_tobnn.text import Text, listed
 
@@ -30,7 +30,10 @@ _MOST_INPUTS, _MOST_OUTPUTS = 200, 40
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user said of their columns. `id` and `year` name labels; `options` may name two more."""
+    """What the user said of their columns. `id` and `year` name labels; `options` may name two more.
+
+    `test_where` is COLUMN=LABEL.
+    """
 
     y: Sequence[str] = ()
     x: Sequence[str] = ()
@@ -38,6 +41,7 @@ class Choices:
     year: str | None = None
     options: str = ""
     test_rows: int | None = None
+    test_where: str | None = None
     derive: bool = False
 
     def settings(self) -> dict[str, str]:
@@ -67,9 +71,16 @@ def own_data(
 ) -> tuple[Data, list[Text]]:
     """The data, and notes on what was decided. Without `test`, some of the table's rows are set aside."""
     table = _named(table)
+    notes: list[Text] = []
+    if test is None and not choices.test_rows and (parted := by_label(study, table, choices.test_where)):
+        table, tested, note = parted
+        notes.append(note)
+    else:
+        tested = None
     known, settings = recognise(study, table.names), choices.settings()
     labels = _labels(study, table, known, choices)
-    x, y, notes = _inputs_and_outputs(study, table, known, choices, labels)
+    x, y, left_out = _inputs_and_outputs(study, table, known, choices, labels)
+    notes += left_out
     if x.width > _MOST_INPUTS or y.width > _MOST_OUTPUTS:
         raise LimitError(
             Text(
@@ -103,6 +114,8 @@ def own_data(
     rows = _rows(data, table)
     if test is not None:
         return replace(data, training=rows, test=_rows(data, _named(test))), notes
+    if tested is not None:
+        return parted_rows(replace(data, training=rows), tested), notes
     data, note = set_aside(study, replace(data, training=rows), choices.test_rows)
     return data, [*notes, note]
 
@@ -153,16 +166,13 @@ def _inputs_and_outputs(
         )
     if choices.x:
         return choose_columns(table, y=y, x=choices.x)
-    outputs = {locate(name, names, table.source) for name in y}
     others = [at for at, name in enumerate(names) if all(label.name != name for label in labels)]
     x_table, y_table, notes = choose_columns(table.take_columns(others), y=y)
     # A result taken for an input would flatter the model, and could not be known when predicting.
     places = [names.index(name) for name in x_table.names]
-    inputs_first = not choices.y and min(places) < min(outputs)
+    first_output = min(papers, default=table.width)
     doubtful = [
-        at
-        for at in places
-        if at in papers or (inputs_first and at > min(outputs) and at not in known.values())
+        at for at in places if at in papers or (min(places) < first_output < at and at not in known.values())
     ]
     if not doubtful:
         return x_table, y_table, notes

@@ -8,7 +8,7 @@ from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
 from xl_tobnn.studies.page import Formula
 from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Call, Draft
-from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.studies.templates.formulas import DASH, Cells, live
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
 
@@ -40,7 +40,9 @@ class Comparison:
     def __call__(self, sheet: Sheet) -> None:
         draft, label = sheet.draft, METRICS[self.metric]
         options = f"methods={','.join(self.methods)}; metric={self.metric}"
-        given = "paper_options" + "&stepwise_options" * ("stepwise" in draft.study.steps)
+        # With its split stated, the paper's row is the very model that the other tables show.
+        given = f'paper_options&"split="&{draft.option("split")}'
+        given += '&"; "&stepwise_options' * ("stepwise" in draft.study.steps)
         table = sheet.result(
             Text("{metric} of each method on the test rows", "各方法在验证样本上的{metric}", metric=label),
             len(self.methods),
@@ -142,7 +144,7 @@ def cross_validation(sheet: Sheet) -> None:
         words = f'IF({cell}="","",{DASH})'
         for code, meaning in _VERDICTS.items():
             words = f'IF({cell}="{code}",{draft.words(meaning)},{words})'
-        return Formula(f"={words}")
+        return live(words)
 
     errors = [*draft.models.values(), terms.LINEAR_REGRESSION, terms.MEAN_BASELINE]
     rows: list[list[object]] = [[terms.OUTPUT, *[terms.GROUP] * grouped, *errors, *draft.models.values()]]

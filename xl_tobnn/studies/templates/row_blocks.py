@@ -9,7 +9,7 @@ from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
 from xl_tobnn.studies.page import Formula, text_width
 from xl_tobnn.studies.templates.draft import PAPER, RECOMMENDED, Call, Draft
-from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.studies.templates.formulas import DASH, Cells, live
 from xl_tobnn.studies.templates.result_blocks import metric_format
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.studies.templates.study import Variable
@@ -59,7 +59,7 @@ class Predictions:
             rows = [[*named(0), terms.OUTPUT, *heads]]
             for i in range(1, labels.rows):
                 for j in range(draft.outputs):
-                    output = Formula(f'=IF({labels.at(i)}="","",{sources[-1].at(0, j)})')
+                    output = live(f'IF({labels.at(i)}="","",{sources[-1].at(0, j)})')
                     rows.append([*named(i), output, *(source.link(i, j) for source in sources)])
             shown = ["General", *max(formats, key=lambda each: len(each[0]))]
             sheet.page.fit(labels.columns, max(sheet.outputs, key=text_width))
@@ -163,7 +163,7 @@ class SumOfParts:
             names = '&" + "&'.join(str(predicted.at(0, j)) for j in parts)
             tests[exceeds] = f'{names}&" > "&{predicted.at(0, whole)}'
         flags = "&".join(f'IF({test},{words},"")' for test, words in tests.items()) or '""'
-        return Formula(f'=IF(ISNUMBER({predicted.at(row)}),{flags},"")')
+        return live(f'IF(ISNUMBER({predicted.at(row)}),{flags},"")')
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ class Accuracy:
                 *means[0],
                 *(f"AVERAGE({','.join(each)})" for each in means),
             ]
-            rows.append([Formula(f'=IF({level}>MAX({numbers}),"",IFERROR({cell},{DASH}))') for cell in cells])
+            rows.append([live(f'IF({level}>MAX({numbers}),"",IFERROR({cell},{DASH}))') for cell in cells])
         by = draft.words(Text(" and ", "和")).join(["&", "&"]).join(map(draft.header, self.keys))
         caption = draft.words(Text("Accuracy (%) by {by}", "不同{by}的预测精准度（%）"), by=by)
         formats = [*["General"] * len(columns), "0", *["0.00"] * (draft.outputs + 2)]

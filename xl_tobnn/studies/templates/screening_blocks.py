@@ -5,9 +5,8 @@ from xl_tobnn.analysis import statistic_cells as printing
 from xl_tobnn.analysis import stepwise_tables
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
-from xl_tobnn.studies.page import Formula
 from xl_tobnn.studies.templates.draft import RECOMMENDED, Call
-from xl_tobnn.studies.templates.formulas import DASH, Cells
+from xl_tobnn.studies.templates.formulas import DASH, Cells, live
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
 
@@ -54,11 +53,11 @@ def impact(sheet: Sheet) -> None:
             [
                 table.link(i),
                 *(
-                    table.link(i, j + 1) if i else Formula(f"={draft.header(y.key)}")
+                    table.link(i, j + 1) if i else live(draft.header(y.key))
                     for j, y in enumerate(draft.data.outputs)
                 ),
                 *(table.link(i, j) for j in (share, cumulative, rank)),
-                Formula(f"=INDEX({draft.kept},{order.at(i)},2)"),
+                live(f"INDEX({draft.kept},{order.at(i)},2)"),
             ]
             for i in lines
         ],
@@ -115,7 +114,7 @@ def grey(sheet: Sheet) -> None:
     found, chance, shuffled = (
         _matrix(sheet, "TOB_GREY", show, "grey_options") for show in ("grade", "p", "shuffled")
     )
-    said = Formula("=" + draft.words(note, options="grey_options"))
+    said = live(draft.words(note, options="grey_options"))
     grades = _shown_matrix(sheet, Text("Grey relational grades", "灰色关联矩阵"), found, said, "\n")
     draft.name("grey_p", chance)
     beats = f"=INDEX(grey_p,ROW()-ROW($A${grades.row + 1})+1,COLUMN())<0.05"
@@ -162,7 +161,7 @@ def rank_and_partial(sheet: Sheet) -> None:
         ]
         for i in range(top, top + count):
             starred = [
-                Formula(f"=IF(ISNUMBER({t.at(i, r)}),FIXED({t.at(i, r)},3)&{t.at(i, stars)},{DASH})")
+                live(f"IF(ISNUMBER({t.at(i, r)}),FIXED({t.at(i, r)},3)&{t.at(i, stars)},{DASH})")
                 for t in methods.values()
             ]
             body.append([
@@ -182,7 +181,7 @@ def rank_and_partial(sheet: Sheet) -> None:
             caption,
             body,
             ["General", "General", "0.000", "0", "General", "0.000", "0", "General"],
-            Formula("=" + draft.words(note, options="partial_options", reason=reason)),
+            live(draft.words(note, options="partial_options", reason=reason)),
             note_like="\n",
         )
         labels = str(spearman.at(top, name, count))
@@ -206,7 +205,7 @@ def pearson(sheet: Sheet) -> None:
         "n = {n}, with {distinct} distinct rows of inputs; where rows repeat, P is too small.",
         "n={n}，其中互不相同的输入行有 {distinct} 行；输入重复时 P 值偏小。",
     )
-    note = Formula("=" + draft.words(rows, n=f"MAX({_matrix(sheet, 'TOB_PEARSON', 'n')})", distinct=distinct))
+    note = live(draft.words(rows, n=f"MAX({_matrix(sheet, 'TOB_PEARSON', 'n')})", distinct=distinct))
     _shown_matrix(
         sheet, Text("Pearson correlations", "皮尔逊相关系数"), _matrix(sheet, "TOB_PEARSON", "stars"), note
     )
@@ -231,7 +230,7 @@ def stepwise(sheet: Sheet) -> None:
         draft.inputs + 1,
         [f'{figure};-{figure};"—"'] * (draft.outputs + 1),
         Call("TOB_STEPWISE", _RANGES, "show=b", "stepwise_options"),
-        Formula("=" + draft.words(note, options="stepwise_options")),
+        live(draft.words(note, options="stepwise_options")),
         heads=sheet.outputs,
     )
     heads = stepwise_tables.SUMMARY_HEADER

@@ -122,6 +122,7 @@ def write_settings(draft: Draft, page: Page) -> None:
         rows.append((_STEPS[step], f"TOB_{step.upper()}", "; ".join(map("=".join, options.items()))))
     cells = _write_table(page, page.paragraph(FIRST_FREE_ROW, _HINT, len(_WIDTHS), "note middle"), rows)
 
+    draft.typed += [cells, PAPER, RECOMMENDED]
     typed = {key: f"C{cells.row + i + 1}" for i, key in enumerate([*keys, *steps])}
     given = {key: f'IF({typed[key]}="","","{key}="&{typed[key]}&"; ")' for key in keys}
     for i, step in enumerate(steps, len(keys)):

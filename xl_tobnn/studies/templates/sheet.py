@@ -6,7 +6,7 @@ from typing import Any
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.page import ROW_PIXELS, Formula, Page, text_width
 from xl_tobnn.studies.templates.draft import Call, Draft
-from xl_tobnn.studies.templates.formulas import Cells
+from xl_tobnn.studies.templates.formulas import Cells, live
 from xl_tobnn.studies.templates.status import FIRST_FREE_ROW, show_status
 from xl_tobnn.text import Text, say
 
@@ -52,9 +52,7 @@ class Sheet:
         draft.counts[kind] += 1
         number = _NUMBERS[kind].say(draft.lang).format(n=draft.counts[kind])
         words = (
-            number + caption.say(draft.lang)
-            if isinstance(caption, Text)
-            else Formula(f'="{number}"&{caption}')
+            number + caption.say(draft.lang) if isinstance(caption, Text) else live(f'"{number}"&{caption}')
         )
         self.page.put(self.row, 0, words, "caption")
         self.row += 1
@@ -121,7 +119,7 @@ class Sheet:
         if self.draft.lang != "zh" or head is None:
             return head
         if isinstance(head, Formula):
-            return Formula(f'=SUBSTITUTE({head.text[1:]},"（",CHAR(10)&"（",1)')
+            return live(f'SUBSTITUTE({head.text[1:]},"（",CHAR(10)&"（",1)')
         return say(head, "zh").replace("（", "\n（", 1)
 
     def result(

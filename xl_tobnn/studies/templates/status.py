@@ -1,9 +1,9 @@
 """The coloured line at the top of every sheet: the first failure, else any doubts, else the rows used."""
 
 from xl_tobnn.atomic import PathLike
-from xl_tobnn.studies.page import Formula, Page
+from xl_tobnn.studies.page import Formula, Page, quoted
 from xl_tobnn.studies.templates.draft import Draft
-from xl_tobnn.studies.templates.formulas import DASH
+from xl_tobnn.studies.templates.formulas import DASH, Cells
 from xl_tobnn.text import Text
 
 _STATUS_ROW, FIRST_FREE_ROW = 1, 3
@@ -32,7 +32,9 @@ _MIXED = Text(
     "Rows of simulated data are mixed with other rows: {rows}. Clear them from both data sheets. ",
     "还有 {rows} 行模拟数据与其他数据混在一起，请在两张数据表中清除。",
 )
-_ROW_ONE = Text(" (Row 1 is the header, in sheet row {row}.)", "（表头算作第 1 行，位于工作表第 {row} 行。）")
+# How a message starts when it names a row of a range, and how the status line puts that.
+_BEFORE_ROW, _AFTER_ROW = Text(", row ", " 第 "), Text(",", " ")
+_PLACE = Text('Sheet "{sheet}", row {row}', "“{sheet}”表第 {row}")
 
 
 def show_status(page: Page, title: Text, columns: int) -> None:
@@ -50,12 +52,17 @@ def read_status(path: PathLike) -> tuple[str, str]:
     from python_calamine import CalamineWorkbook
 
     with CalamineWorkbook.from_path(path) as book:
-        mark, _, words = str(book.get_sheet_by_index(0).to_python()[_STATUS_ROW][0]).partition(" ")
+        mark, _, words = str(
+            book.get_sheet_by_index(0, load_merged_cells=False).to_python()[_STATUS_ROW][0]
+        ).partition(" ")
     return mark, words
 
 
-def write_status(draft: Draft) -> None:
-    """Each check for a failure waits for the one before, so that a failure is explained only once."""
+def write_status(draft: Draft, *sheets: Page) -> None:
+    """Each check for a failure waits for the one before, so that a failure is explained only once.
+
+    `sheets` are those of the training rows and the test rows.
+    """
     dropped = draft.fact("rows_dropped")
     counted = {
         _DROPPED: f"N({dropped})",
@@ -69,12 +76,27 @@ def write_status(draft: Draft) -> None:
     chain = draft.reserve(len(draft.failures))
     links = [f'IF({chain.at(i)}<>"",{chain.at(i)},{check})' for i, check in enumerate(draft.failures[1:])]
     problem = draft.work([draft.failures[0], *links], chain).at(chain.rows - 1)
-    names_row = f'OR(ISNUMBER(FIND(", row ",{problem})),ISNUMBER(FIND(" 行“",{problem})))'
-    failure = f'"{FAILED} "&{problem}&IF({names_row},{draft.words(_ROW_ONE, row=FIRST_FREE_ROW + 1)},"")'
+    failure = f'"{FAILED} "&IFERROR({_with_sheet_row(draft, problem, sheets)},{problem})'
     used = f"SUM({draft.fact('rows_used').at(0, 0, 1, draft.groups)})"
     counts = draft.words(_COUNTS, training=used, test="test_rows")
     sound = f'IF({doubt}="","{FINE} ","{DOUBT} "&{doubt})&{counts}'
+    count = draft.reserve(1)
+    count.page.put(count.row, count.column, Formula(f"=COUNTA({','.join(map(str, draft.typed))})"))
+    draft.name("live", count)
     draft.name("status", draft.work([f'IF({problem}<>"",{failure},{sound})']))
+
+
+def _with_sheet_row(draft: Draft, message: Cells, sheets: tuple[Page, ...]) -> str:
+    """A function counts rows from its range's header; users see the sheet's own. An error if no row is named."""
+    before = draft.words(_BEFORE_ROW)
+    start = draft.work([f"FIND({before},LEFT({message},16))+LEN({before})"])
+    end = draft.work([f"FIND({draft.words(_AFTER_ROW)},{message},{start})"])
+    row = f"VALUE(MID({message},{start},{end}-{start}))-1"
+    training, test = (
+        draft.words(_PLACE, sheet=quoted(page.name), row=f"({row}+ROW(INDEX({block},1,1)))")
+        for page, block in zip(sheets, ("training_data", "test_data"), strict=True)
+    )
+    return f'IF(LEFT({message},6)="known_",{training},{test})&MID({message},{end},32767)'
 
 
 def _repeated_rows(draft: Draft) -> str:

@@ -118,7 +118,7 @@ class Study:
     """`settings` are the training options filled in, and `steps` those of other functions, such as search.
 
     `readings` say how we read the paper where it is silent or contradicts itself. `replicates` consecutive
-    sample rows share their inputs.
+    sample rows share their inputs. A data file's column with one of the `site_names` marks the test rows.
     """
 
     title: Text
@@ -137,5 +137,6 @@ class Study:
     steps: Mapping[str, Mapping[str, str]]
     readings: tuple[Text, ...]
     parts: tuple[Part, ...]
+    site_names: tuple[str, ...] = ()
     replicates: int = 1
     seed: int = 0
