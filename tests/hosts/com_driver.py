@@ -20,6 +20,10 @@ windows = RealWindows()
 excel = Excel(addin_path(), windows)
 seen = {"cases": calculated_cases(excel, folder / "cases.xlsx")}
 
+excel.press("self_test")
+seen["self-test"] = excel.value("A2")
+excel.host.workbook.vba_get("Close", [False])
+
 excel.new_book([x + y[:1] for x, y in zip(cases.X, cases.Y, strict=True)])
 excel.select("B3")
 seen["trained"] = excel.press("train", DEFAULT, DEFAULT, "牌号C", "method=linear; cv=4")

@@ -98,6 +98,10 @@ def test_the_vba_started_this_environment_in_isolation(seen):
     assert {started.rstrip() for started in seen["commands"]} == {command}
 
 
+def test_the_self_test_passes_over_com(seen):
+    assert "checks passed" in seen["self-test"]
+
+
 def test_the_train_button_works_over_com(seen):
     assert "“牌号C”已存入此工作簿" in seen["trained"]
     assert len(seen["sheets"]) == 3

@@ -6,7 +6,7 @@ from xl_tobnn.commands import steps
 from xl_tobnn.commands.cells import confirm
 from xl_tobnn.commands.steps import Context, Steps
 from xl_tobnn.sheet.registry import registry
-from xl_tobnn.text import Text
+from xl_tobnn.text import Text, listed
 
 WORKBOOKS = "Excel (*.xlsx),*.xlsx"
 _MEANING = Text("Meaning", "说明")
@@ -40,16 +40,22 @@ def self_test(context: Context) -> Steps[None]:
 
 def show_help(context: Context) -> Steps[None]:
     """A workbook, so that it needs no network."""
-    from xl_tobnn.commands.buttons import TITLE, buttons
+    from xl_tobnn.commands.buttons import GROUPS, TITLE, Menu
     from xl_tobnn.studies.page import new_book
 
     with new_book(path := context.scratch / "help.xlsx", context.lang, TITLE) as book:
         page = book.page(Text("Buttons", "按钮"))
-        rows = [[button.label, button.tip] for button in buttons().values()]
+        rows: list[list[Text]] = []
+        for item in (item for _, group in GROUPS for item in group):
+            if isinstance(item, Menu):
+                rows += [[listed([item.label, b.label], " > ", " > "), b.tip] for b in item.buttons]
+            else:
+                rows.append([item.label, item.tip])
         page.fit(1, 90)
         page.table(page.title(TITLE), [[Text("Button", "按钮"), _MEANING], *rows])
         for function in registry().values():
             page = book.page(function.name)
+            page.fit(1, 50)
             page.fit(2, 80)
             names = ", ".join(f"[{a.name}]" if a.optional else a.name for a in function.arguments)
             row = page.paragraph(page.title(f"{function.name}({names})"), function.help, 3)
