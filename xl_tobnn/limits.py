@@ -35,6 +35,8 @@ EPOCHS = Limit(20_000_000, Text("the epochs, over all fits", "各次拟合的训
 OPERATIONS = Limit(5 * 10**12, Text("the multiplications in training", "训练所需的乘法次数"))
 FITS = Limit(5_000, Text("the models fitted in one call", "一次调用拟合的模型个数"))
 REFITTED_ROWS = Limit(
-    250_000,
-    Text("the rows that the recommended model refits over all folds", "推荐模型在各折中重复拟合的总行数"),
+    300_000,
+    Text(
+        "the recommended model's rows × outputs, over all folds", "推荐模型在各折中拟合的行数 × 输出个数之和"
+    ),
 )

@@ -32,6 +32,7 @@ class Task:
     units: Ints
     stopping: Mask  # the validation rows, which stop training early and are not fitted
     validate: bool = False
+    rough: bool = False  # the fit only ranks the inputs
 
 
 def fit_method(task: Task, features: Mask, settings: TrainOptions) -> Fitted:
@@ -57,7 +58,9 @@ def fit_method(task: Task, features: Mask, settings: TrainOptions) -> Fitted:
 def _auto(task: Task, settings: TrainOptions) -> Fitted:
     from xl_tobnn.numerics.ensemble import fit_ensemble
 
-    ensemble = fit_ensemble(task.x, task.y, units=task.units, seed=settings.seed, validate=task.validate)
+    ensemble = fit_ensemble(
+        task.x, task.y, units=task.units, seed=settings.seed, validate=task.validate, rough=task.rough
+    )
     return Fitted(ensemble.predictor, folds=ensemble.folds, held_out=ensemble.held_out)
 
 

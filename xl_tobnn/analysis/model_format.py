@@ -59,8 +59,8 @@ def loads(text: str | bytes, name: str) -> Model:
 def damaged(name: str) -> ModelError:
     return ModelError(
         Text(
-            '"{name}" is damaged or is not an xl_tobnn model. Restore it from a copy, or delete it and train again.',
-            "“{name}”已损坏或不是 xl_tobnn 模型。请从备份恢复，或将其删除后重新训练。",
+            '"{name}" is damaged or is not an xl_tobnn model. Check the name, restore a copy, or train under another name.',
+            "“{name}”已损坏或不是 xl_tobnn 模型。请核对名称、从备份恢复，或换一个名称重新训练。",
             name=name,
         )
     )

@@ -22,7 +22,7 @@ def check_workload(
     groups = int(samples.groups.max()) + 2 - len(samples.thin_groups) if settings.by else 1
     limits.FITS.check(trainings * groups, _ADVICE)
     if settings.method == "auto":
-        limits.REFITTED_ROWS.check(trainings * min(rows, 2000), _ADVICE)
+        limits.REFITTED_ROWS.check(trainings * outputs * min(rows, 2000), _ADVICE)
     if settings.method not in (*TRAINERS, "elm"):
         return
     networks, outputs = (outputs, 1) if settings.networks == "separate" else (1, outputs)

@@ -25,7 +25,7 @@ from xl_tobnn.text import Text
 FOLDS = 5
 # A process costs the cube of its rows. Further rows are fitted by the layer alone, at a linear cost.
 PROCESS_ROWS = 2000
-_FEWEST_NODES, _MOST_NODES, _PROBES_PER_WEIGHT = 110, 1200, 4
+_FEWEST_NODES, _NODES_PER_ROW = 110, 2
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,14 @@ class Effort:
     chains: int
     draws: int  # of kernels, from each chain
     nets: int
+    probes: int  # for each weight of the layer
+    most_nodes: int = 1000
+    walked: float = 1.0  # the share of a chain's usual steps
 
 
-# A fold's model averages fewer members, so the held-out error errs on the high side.
-_FULL, _FOLD = Effort(3, 5, 6), Effort(1, 5, 1)
+# A fold's model is made with less effort, so the held-out error errs on the high side.
+_FULL, _FOLD = Effort(4, 4, 6, 10), Effort(1, 5, 1, 3)
+_ROUGH = Effort(1, 4, 0, 3, most_nodes=150, walked=0.3)
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,24 @@ class Ensemble:
     held_out: Floats | None
 
 
-def fit_ensemble(x: Floats, y: Floats, *, units: Ints, seed: int, validate: bool) -> Ensemble:
-    """The predictor is the same with or without `validate`, and no fold's model sees anything of its fold."""
+def fit_ensemble(
+    x: Floats, y: Floats, *, units: Ints, seed: int, validate: bool, rough: bool = False
+) -> Ensemble:
+    """The predictor is the same with or without `validate`, and no fold's model sees anything of its fold.
+
+    A `rough` fit is many times quicker, and is enough to rank the inputs.
+    """
+    effort = _ROUGH if rough else _FULL
     folds = random_folds(units, FOLDS, np.random.default_rng(seed)) if validate and np.ptp(units) else None
     apart = [] if folds is None else [folds == fold for fold in np.unique(folds)]
     if len(x) >= NET_ROWS:
         import_module("scipy.linalg")  # only a library that is already loaded can be held to one thread
     # The number of threads changes the order of sums, and so the model.
     with threadpool_limits(1, "blas"):
-        fits = [_Fit(x, y, _FULL, seed), *(_Fit(x[~rows], y[~rows], _FOLD, seed) for rows in apart)]
-        walks = walk([chain for fit in fits for chain in fit.chains], min(len(x), PROCESS_ROWS))
+        fits = [_Fit(x, y, effort, seed), *(_Fit(x[~rows], y[~rows], _FOLD, seed) for rows in apart)]
+        walks = walk(
+            [chain for fit in fits for chain in fit.chains], min(len(x), PROCESS_ROWS), effort.walked
+        )
         predictor, *others = (fit.finish(walks) for fit in progress.track(fits, Text("Training", "训练")))
         held_out = np.empty_like(y)
         for rows, other in zip(apart, others, strict=True):
@@ -101,12 +113,12 @@ class _Fit:
     def _nodes_and_probes(self, processes: list[Process]) -> tuple[Floats, Probes]:
         """The outputs share one set of each."""
         rows = len(self.x)
-        most = _MOST_NODES * max(1 / 3, (rows / (rows + len(self.further_x))) ** 0.5)
-        count = int(min(most, (_FEWEST_NODES + rows) * min(len(processes), 4) ** 0.5))
+        most = self.effort.most_nodes * max(1 / 3, (rows / (rows + len(self.further_x))) ** 0.5)
+        count = int(min(most, (_FEWEST_NODES + _NODES_PER_ROW * rows) * min(len(processes), 4) ** 0.5))
         bends = [process.kernel.bend.mean(axis=0) for process in processes]
         bend = np.mean(bends, axis=0).clip(-STRONGEST, STRONGEST)
         singles = bend_nodes(bend)
-        probes = make_probes(self.x, bend, _PROBES_PER_WEIGHT * (count + sum(singles.shape)), self.rng)
+        probes = make_probes(self.x, bend, self.effort.probes * (count + sum(singles.shape)), self.rng)
         anchors = np.array_split(self.rng.permutation(probes.among)[:count], len(processes))
         drawn = [process_nodes(*pair, self.rng) for pair in zip(processes, anchors, strict=True)]
         return np.hstack([singles, *drawn]), probes

@@ -10,11 +10,11 @@ from xl_tobnn.numerics.ensemble.bends import uncurve
 from xl_tobnn.numerics.ensemble.process import Process
 from xl_tobnn.numerics.network import Network
 
-_GENTLEST, _STEEPEST = 0.3, 3.0
+_GENTLEST, _STEEPEST = 0.3, 2.0
 _OFF_CENTRE = 0.5
-_BEND_IGNORED = 0.3
+_BEND_IGNORED = 0.2
 _NODES_PER_BEND, _MOST_BEND_NODES = 6, 150
-_DECAY = 1e-5
+_DECAY = 3e-6
 _BLOCK_ROWS = 2000
 
 
@@ -31,7 +31,7 @@ def process_nodes(process: Process, anchors: Floats, rng: np.random.Generator) -
     finer = (len(process.problem.target) / 100) ** 0.3  # more rows resolve finer detail
     weights *= _GENTLEST * (finer * _STEEPEST / _GENTLEST) ** rng.random((count, 1))
     # Most interactions involve few inputs, so some nodes favour a few.
-    weights[::4] *= np.where(rng.random(weights[::4].shape) < 0.3, 1.8, 0.2)
+    weights[::2] *= np.where(rng.random(weights[::2].shape) < 0.3, 2.5, 0.15)
     # A node reaches beyond its anchor, so it follows a bend only in part.
     followed = 1 - _BEND_IGNORED * rng.random((count, 1))
     weights *= process.problem.bends.slope(anchors, kernel.bend[drawn] * followed)

@@ -5,7 +5,7 @@ On bent, standardised inputs u, with r = ‖(u − u′)·[diag(reach), mixing]�
     k(u, u′) = 1 + Σ trendⱼ²·uⱼ·u′ⱼ + smooth·exp(−r²/2) + rough·exp(−1.8·r) + noise·δ
 
 A `state` is (stack, size) with a standard normal prior; the constants below turn it into those scales.
-They were tuned on 400 public regression sets, and are the same for all data.
+They are the same for all data; docs/default-model.md says what they were tuned on.
 """
 
 from dataclasses import dataclass

@@ -16,7 +16,8 @@ _NET_ERROR = 0.3  # on noisier data the process wins, so no time is spent on net
 _MOST_HIDDEN, _MOST_NET_WEIGHTS = 30, 330
 _EPOCHS_APART, _EPOCHS_ON_ALL = 70, 25
 _QUARTERS = 4
-_TEAM_GAIN = 1.3  # the networks' average beats each of them, and only each of them is tested
+# The contest understates the networks: each is tested alone, and the process before it is imitated.
+_TEAM_GAIN = 2.5
 _LEAST_SHARE = 0.25
 _LINE_GAIN = 3
 
@@ -30,15 +31,9 @@ class Partner:
 
 
 def find_partner(process: Process, x: Floats, y: Floats, nets: int, rng: np.random.Generator) -> Partner:
-    partner = _line(process, x, y)
-    if (
-        not partner.share
-        and len(x) >= NET_ROWS
-        and process.error < _NET_ERROR
-        and x.shape[1] < _MOST_NET_WEIGHTS / 5
-    ):
-        return _networks(process, x, y, nets, rng) or partner
-    return partner
+    line = _line(process, x, y)
+    suited = len(x) >= NET_ROWS and x.shape[1] < _MOST_NET_WEIGHTS / 5 and process.error < _NET_ERROR
+    return (_networks(process, x, y, nets, rng) if nets and suited and not line.share else None) or line
 
 
 def _line(process: Process, x: Floats, y: Floats) -> Partner:

@@ -11,7 +11,7 @@ from xl_tobnn.numerics.ensemble.kernel import Covariance, Kernel, diagonal, firs
 
 # Beyond this many rows, each step sees a block of them, so that its cost no longer grows.
 BLOCK = 100
-STEPS, BLOCK_STEPS = 60, 150
+_FEWEST_STEPS, _STEPS, _BLOCK_STEPS = 40, 60, 150
 _STEP, _MOMENTUM, _MEMORY = 0.256, 0.57, 0.85
 _TEMPERATURE = 0.6
 _TAILS = 8  # degrees of freedom of the Student-t noise
@@ -38,14 +38,15 @@ class Walk:
     error: float  # the root mean square leave-one-out error
 
 
-def walk(chains: list[Chain], rows: int) -> Iterator[Walk]:
+def walk(chains: list[Chain], rows: int, walked: float) -> Iterator[Walk]:
     """No chain has more than `rows`, and none depends on which others run with it."""
+    steps = max(_FEWEST_STEPS, int(walked * (_STEPS if rows <= BLOCK else _BLOCK_STEPS)))
     together = max(1, _STACK_VALUES // min(rows, BLOCK) ** 2)
     for at in range(0, len(chains), together):
-        yield from _walk(chains[at : at + together], rows)
+        yield from _walk(chains[at : at + together], rows, steps)
 
 
-def _walk(chains: list[Chain], rows: int) -> list[Walk]:
+def _walk(chains: list[Chain], rows: int, steps: int) -> list[Walk]:
     counts = np.array([chain.counted.sum() for chain in chains])[:, None]
     tables = np.zeros((len(chains), *chains[0].table.shape[:2], rows))
     targets, absent = np.zeros((len(chains), rows)), np.full((len(chains), rows), _ABSENT)
@@ -57,7 +58,6 @@ def _walk(chains: list[Chain], rows: int) -> list[Walk]:
             _ABSENT * ~chain.counted,
         )
     symmetric = np.array([chain.symmetric for chain in chains])
-    steps = STEPS if rows <= BLOCK else BLOCK_STEPS
     rngs = [np.random.default_rng(chain.seed) for chain in chains]
     state = np.array([first_state(tables.shape[1], rng) for rng in rngs])
     kicks = np.stack([rng.standard_normal((steps, state.shape[1])) for rng in rngs], axis=1)
