@@ -249,3 +249,18 @@ def test_running_out_of_memory_is_one_line(tobnn, monkeypatch):
     done = tobnn("train", "leaf.csv", *TRAIN)
     assert (done.code, done.err.splitlines()[-1][:27]) == (1, "There is not enough memory.")
     assert tob.call("TOB_TRAIN", [[1], [5], [2], [7]], [[1], [2], [3], [9]]) == [[tob.CellError("#NUM!")]]
+
+
+def test_group_codes_that_are_equal_as_numbers_stay_apart(tobnn):
+    levels = {"1.1": 0, "1.10": 50, "2.0": 100}
+    lines = [
+        f"{code},{row},{level + 2 * row + row % 2}" for code, level in levels.items() for row in range(20)
+    ]
+    Path("codes.csv").write_text("\n".join(["brand,t,y", *lines, ""]))
+    assert (
+        tobnn("train", "codes.csv", "--y", "y", "--options", "by=brand; method=linear", "-o", "m.json").code
+        == 0
+    )
+    Path("new.csv").write_text("brand,t\n1.10,10\n1.1,10\n2,10\n")
+    predicted = [float(row[0]) for row in tobnn("predict", "m.json", "new.csv").rows[1:]]
+    assert predicted == pytest.approx([70.5, 20.5, 120.5], abs=0.1)

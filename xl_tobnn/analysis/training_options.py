@@ -214,6 +214,12 @@ class TrainOptions(Options):
         return self.name or self.preset or self.method
 
     @property
+    def label_columns(self) -> list[str]:
+        """The columns of labels that the options name. One given by its position is not among them."""
+        named = [self.by, *self.categorical, self.cv.partition("group:")[2]]
+        return [name for name in named if name and not name.isdecimal()]
+
+    @property
     def schedule(self) -> Schedule:
         trainer = TRAINERS[self.method]
         chosen = {key: getattr(self, key) for key in (*_STOP_RULES, *trainer.uses)}

@@ -106,7 +106,7 @@ def _train(
 
     _check_output(data, output)
     check_report(report, data, output)
-    labels = _label_columns(settings)
+    labels = settings.label_columns
     if settings.headers is False and reading.header_rows is None:
         reading = replace(reading, header_rows=0)
     with speaking(settings.lang):
@@ -154,13 +154,6 @@ def _check_output(data: Path, output: Path) -> None:
         output.parent.stat()
         if output.exists() and output.stat().st_size:
             load(output)
-
-
-def _label_columns(settings: "TrainOptions") -> list[str]:
-    """The columns that the options name. A number is a position among the inputs."""
-    scheme, _, fold = settings.cv.partition(":")
-    named = [settings.by, *settings.categorical, fold if scheme == "group" else None]
-    return [name for name in named if name and not name.isdecimal()]
 
 
 def _findings(model: "Model") -> Iterator[Text]:

@@ -67,7 +67,7 @@ def retrain(context: Context) -> Steps[None]:
 
 def _with_labels(x: Place, y: Place, options: TrainOptions) -> Steps[Place]:
     """Columns of text are not offered as inputs, but those that the options name must be among them."""
-    named = [name for name in (options.by, *options.categorical, options.cv.partition("group:")[2]) if name]
+    named = options.label_columns
     if not named or len((yield from columns_headed(x, named))) >= len(set(named)):
         return x
     table: Place = yield steps.Region(x.first_cell)

@@ -50,6 +50,11 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
     notes = _surroundings(block, columns) + _short_lines(block, rows, source)
     merged = _fill_merged(grid, rows, columns, (table.cells, typed, kinds))
     notes += convert_numbers(table, typed, kinds, decimal)
+    for column, name in enumerate(names or ()):
+        if any(is_among(label, [name]) for label in labels):
+            # As numbers, the codes 1.1 and 1.10 would be one group.
+            coded = kinds[:, column] >= Kind.NUMERAL
+            table.cells[coded, column] = typed[coded, column]
     if count := unfilled_rows(table, kinds):
         spare = Text(
             "Left out as unfilled, since they hold only zeros: {r}.",
