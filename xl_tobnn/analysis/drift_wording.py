@@ -145,7 +145,7 @@ def remarks(drift: Drift) -> Iterator[Text]:
             "已略去模型的 {count:,} 行训练样本。",
             count=len(data.trained_on),
         )
-    entered = np.isfinite(data.predicted).any(axis=1) | np.isfinite(data.measured).any(axis=1)
+    entered = np.asarray((np.isfinite(data.predicted) | np.isfinite(data.measured)).any(axis=1))
     entered[list(data.forecast.problems)] = True
     if (unusable := entered & ~data.scored).any():
         yield Text(

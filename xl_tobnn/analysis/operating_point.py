@@ -110,7 +110,10 @@ def outcome_header(model: Model, outputs: Iterable[int]) -> list[Text | str]:
     """Each output's name, followed by its interval's if the model has any."""
     ends = (terms.LOWER, terms.UPPER) if model.has_intervals else ()
     names = [model.outputs[at] for at in outputs]
-    return [cell for name in names for cell in (name, *(listed([name, end], " ", " ") for end in ends))]
+    header: list[Text | str] = []
+    for name in names:
+        header += [name, *(listed([name, end], " ", " ") for end in ends)]
+    return header
 
 
 def outcomes(forecast: Forecast) -> Floats:

@@ -143,6 +143,7 @@ class Profiles:
             return self._held()
         model, grouped = self.model, self.model.layout.by is not None
         names = model.layout.names
+        header: list[Text | str]
         if show == "summary":
             header = [terms.OUTPUT, *SWING_HEADER]
         else:

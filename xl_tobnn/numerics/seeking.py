@@ -108,7 +108,7 @@ class Search:
         """The point nearest the origin within the kept bounds."""
         # At an extreme little else is allowed, and searches from afar would only crawl back to it.
         self._improve(self._change, 0, 0 if at_an_extreme else _STARTS)
-        return self.point
+        return np.asarray(self.point)
 
     def move_away(self, kept: Bounds, sought: list[int]) -> bool:
         """Starts again within `kept`, apart from each point left so. False if there is no room.

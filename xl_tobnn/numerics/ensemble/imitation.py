@@ -64,5 +64,5 @@ def imitate(nodes: Floats, x: Floats, y: Floats, weights: Floats) -> Network:
         moments += features @ (y[block] * weights[block, None])
     steepness = np.linalg.norm(nodes[:-1].T * x.std(axis=0), axis=1)
     normal[np.diag_indices(size)] += _DECAY * len(x) * np.r_[0.3 + steepness, np.full(size - count, 1e-4)]
-    solved = np.linalg.solve(normal, moments)
+    solved = np.asarray(np.linalg.solve(normal, moments), np.float64)
     return Network(nodes[:-1], nodes[-1], solved[:count], solved[-1], solved[count:-1])

@@ -30,7 +30,7 @@ _ROUGHNESS = 1.8
 
 def first_state(inputs: int, rng: np.random.Generator) -> Floats:
     """The prior's centre, but for the mixing, whose gradient vanishes at zero."""
-    return np.r_[np.zeros(_SHARED + 3 * inputs), 0.5 * rng.standard_normal(DIRECTIONS * inputs)]
+    return np.append(np.zeros(_SHARED + 3 * inputs), 0.5 * rng.standard_normal(DIRECTIONS * inputs))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from xl_tobnn.numerics.ensemble.kernel import Covariance, Kernel
 from xl_tobnn.numerics.ensemble.sampling import Chain, Walk
 
 _OUTPUT_TOWARD_SYMMETRY = 0.35
-_TRUSTED_BEYOND = 0.04
+_TRUSTED_BEYOND = 0.04  # of an input's range, when the error equals the output's spread
 _BLOCK_VALUES = 1 << 16
 
 
@@ -37,14 +37,12 @@ class Process:
         self.problem = problem
         self.error = max(float(np.mean([walk.error for walk in walks])), 1e-9)
         states = [part.mean(axis=0) for walk in walks for part in np.array_split(walk.states, draws)]
-        self.kernel = kernel = Kernel.of(np.array(states), problem.bends.symmetric)
-        unreliability = np.mean([walk.unreliability for walk in walks], axis=0)
-        covariance = Covariance(
-            kernel, look_up(problem.table[None], kernel.bend)[0], kernel.noise * unreliability
-        )
-        self.places, self.last_covariance = covariance.places, covariance.matrix[-1].copy()
-        self.weights = np.linalg.solve(covariance.matrix, problem.target[:, None])
-        self.slopes = kernel.trend * (covariance.lines @ self.weights)
+        self.states = np.array(states)
+        self.kernel = Kernel.of(self.states, problem.bends.symmetric)
+        self.unreliability = np.mean([walk.unreliability for walk in walks], axis=0)
+        together = max(1, _BLOCK_VALUES // len(problem.target) ** 2)
+        parts = [self._conditioned(self.states[at : at + together]) for at in range(0, len(states), together)]
+        self.places, self.weights, self.slopes = map(np.concatenate, zip(*parts, strict=True))
 
     def predict(self, shares: Floats) -> Floats:
         """The noisier the data, the sooner a trend levels off beyond their range."""
@@ -57,8 +55,18 @@ class Process:
 
     def left_out(self) -> Floats:
         """Each training row's prediction from the others, by the last kernel."""
-        errors = self.weights[-1:].mT / np.linalg.inv(self.last_covariance).diagonal()
-        return self._uncurved(self.problem.target - errors)
+        precision = np.linalg.inv(self._covariance(self.states[-1:]).matrix[0]).diagonal()
+        return self._uncurved(self.problem.target - self.weights[-1:].mT / precision)
+
+    def _covariance(self, states: Floats) -> Covariance:
+        kernel = Kernel.of(states, self.problem.bends.symmetric)
+        bent, _ = look_up(self.problem.table[None], kernel.bend)
+        return Covariance(kernel, bent, kernel.noise * self.unreliability)
+
+    def _conditioned(self, states: Floats) -> tuple[Floats, Floats, Floats]:
+        covariance = self._covariance(states)
+        weights = np.linalg.solve(covariance.matrix, self.problem.target[:, None])
+        return covariance.places, weights, covariance.kernel.trend * (covariance.lines @ weights)
 
     def _curved(self, shares: Floats) -> Floats:
         bent, _ = look_up(self.problem.bends.table(shares)[None], self.kernel.bend)

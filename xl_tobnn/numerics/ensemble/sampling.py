@@ -73,7 +73,7 @@ def _walk(chains: list[Chain], rows: int, steps: int) -> list[Walk]:
             bent, slope = bent.mT[block].mT, slope.mT[block].mT
         noise = kernel.noise * unreliability[block]
         covariance = Covariance(kernel, bent, noise + absent[block])
-        inverse = np.linalg.inv(covariance.matrix)
+        inverse = np.asarray(np.linalg.inv(covariance.matrix), np.float64)
         weights = inverse @ targets[block][:, :, None]
         misfit = weights * weights.mT - inverse
         by_noise = diagonal(misfit) * noise
