@@ -15,7 +15,7 @@ from xl_tobnn.studies.templates.simulation import simulate
 
 SHIPPED = Path(__file__).resolve().parents[2] / "workbooks"
 # Enough to fill every table, in a fraction of the papers' time.
-QUICK = {"epochs": "40", "cv": "3", "TOB_SEARCH": "sizes=3-4; cv=2"}
+QUICK = {"epochs": "40", "cv": "2", "TOB_SEARCH": "sizes=3-4; cv=2"}
 QUICK_WITH_PLOTS = {"TOB_SEARCH": "sizes=3"}
 
 

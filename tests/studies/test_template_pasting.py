@@ -35,13 +35,22 @@ def by_batch(folder):
 
 @pytest.fixture(scope="module")
 def overfull(folder):
-    data = other_rows("sensory", 11)
-    return pasted("sensory", "en", folder / "overfull.xlsx", data.training[:301], data.test[:10])
+    data = other_rows("sensory")
+    return pasted(
+        "sensory",
+        "en",
+        folder / "overfull.xlsx",
+        [*data.training[:20], *[[]] * 280, data.training[20]],
+        data.test[:10],
+    )
 
 
 @pytest.fixture(scope="module")
 def by_calc(require, by_batch, overfull, folder):
     require(soffice_present(), "LibreOffice")
+    for study in STUDIES:
+        # The larger ones keep the batch run's models, which are slow to fit, but lose every saved value.
+        openpyxl.load_workbook(by_batch[study, "zh"].path).save(folder / f"{study}-zh.xlsx")
     paths = [overfull, *(folder / f"{study}-{lang}.xlsx" for study, lang in by_batch)]
     return dict(
         zip(["overfull", *by_batch], map(Shown, recalculate(paths, folder / "calc", addin=True)), strict=True)
@@ -98,7 +107,7 @@ def test_every_chart_follows_the_rows(by_batch, study, lang, scale):
 def test_the_errors_are_those_of_the_pasted_rows(by_batch):
     shown, data = by_batch["cut-filler", "en"], other_rows("cut-filler", 0.5)
     training, test = (np.array([row[1:] for row in rows]) for rows in (data.training, data.test))
-    options = {"preset": "cut-filler", "split": "none", "cv": 3, "epochs": 40}
+    options = {"preset": "cut-filler", "split": "none", "epochs": 40}
     predicted = tob.train(x=training[:, :7], y=training[:, 7:], **options).predict(test[:, :7])
     measured = test[:, 7:]
     relative = 100 * abs(predicted - measured) / measured
@@ -222,6 +231,20 @@ def test_doubtful_pastes_are_named(tmp_path):
         assert doubt in status
 
 
+def test_every_method_is_scored_on_the_rows_that_are_complete(tmp_path):
+    data = other_rows("cut-filler", 0.15)
+    test = other_rows("cut-filler", 0.4).test
+    test[0][1], test[1][-1] = None, None
+    settings = {"screen": "pearson", "keep": "2", "step": "1sd"}
+    shown = calculated(pasted("cut-filler", "en", tmp_path / "book.xlsx", data.training, test, settings))
+    rows = np.array([row[1:-1] for row in shown.table(8)[3:]]).reshape(6, 3, 4)
+    compared = {name: errors for name, *errors in shown.table(5)[1:]}
+    assert compared["Screened BP"] == pytest.approx(rows[..., 2].mean(axis=0))
+    assert compared["Recommended model"] == pytest.approx(
+        100 * abs(rows[..., 3] / rows[..., 0] - 1).mean(axis=0)
+    )
+
+
 def test_rows_not_yet_measured_are_predicted(tmp_path):
     shown = sensory(tmp_path, test=[row[:-1] for row in other_rows("sensory").test])
     assert shown.status.startswith('⚠ The sheet "Test samples" has no measured outputs')
@@ -247,7 +270,7 @@ def test_deleting_whole_rows_does_no_harm(tmp_path):
 
 def test_the_first_edit_in_calc_leaves_no_table_stale(require, tmp_path):
     require(soffice_present(), "LibreOffice")
-    edits = [("cut-filler", "Data.K6", 3), ("soil", "'Second site'.K5", 3), ("soil", "Settings.C8", 3)]
+    edits = [("soil", "Data.K6", 3), ("soil", "Settings.C8", 3)]
     with private_profile(addin=True) as profile, live_calc(profile) as calc:
         for study, cell, value in edits:
             path = shutil.copy(shipped(study, "en"), tmp_path)

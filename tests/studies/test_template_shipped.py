@@ -10,7 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.hosts.calc_session import live_calc, private_profile, soffice_present
-from tests.studies.template_books import Shown, alike, chart_ranges, shipped
+from tests.studies.template_books import SHIPPED, Shown, alike, chart_ranges, shipped
+from xl_tobnn.analysis.presets import PRESETS
 from xl_tobnn.cli.main import build_app
 from xl_tobnn.commands import documents
 from xl_tobnn.studies.templates import LANGUAGES, STUDIES, write_template
@@ -192,3 +193,17 @@ def test_stepwise_regression_enters_the_drivers():
 )
 def test_the_networks_have_the_papers_shapes(study, table, topology):
     assert set(shown(study, "en").column(table, "Topology")) == {topology}
+
+
+def test_the_manual_states_the_presets_and_capacities():
+    manual = (SHIPPED.parent / "docs/studies.md").read_text(encoding="utf-8")
+    table = manual.partition("## Presets")[2].split("\n\n")[2]
+    (_, *names), _, *rows = (
+        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.splitlines()
+    )
+    stated = {
+        name: "; ".join(f"{row[0]}={row[j]}" for row in rows if row[j]) for j, name in enumerate(names, 1)
+    }
+    assert stated == PRESETS
+    for study in STUDIES.values():
+        assert f"| {study.rows} + {study.test_rows} | {study.capacity:,} + {study.test_capacity} |" in manual

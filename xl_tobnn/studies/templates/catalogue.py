@@ -105,7 +105,7 @@ _CUT_FILLER = Study(
         _HIDDEN_SIZE,
         _NETWORK,
         _results(
-            Comparison(("miv-bp", "bp", "elm", "linear", "auto", "mean"), "relative"),
+            Comparison(("miv-bp", "bp", "elm", "linear"), "relative"),
             Scatter(),
             Scores(
                 ("n", "relative_min", "relative", "relative_max", "rmse", "r2"),
@@ -198,7 +198,7 @@ _SMOKE = Study(
             (network.scaling,),
         ),
         _results(
-            Comparison(("bp", "linear", "auto", "mean"), "relative"),
+            Comparison(("bp", "linear"), "relative"),
             Scores(
                 ("n", "deviation", "rsd", "rsd_max", "relative", "rmse"),
                 Text(
@@ -296,7 +296,7 @@ _SENSORY = Study(
                 Text("Agreement of predicted with measured", "预测值与实测值的相关性"),
             ),
             Scatter(fitted_line=True),
-            Comparison(("miv-bp", "bp", "stepwise", "linear", "auto", "mean"), "rmse"),
+            Comparison(("miv-bp", "bp", "stepwise", "linear"), "rmse"),
         ),
         _predictions(Predictions(("measured", "predicted", "error", "signed_relative"))),
     ),
@@ -362,7 +362,7 @@ _SOIL = Study(
             ),
             (network.fit_by_subset,),
         ),
-        _results(Comparison(("bp", "stepwise", "auto", "mean"), "accuracy", chart=True)),
+        _results(Comparison(("bp", "stepwise"), "accuracy", chart=True)),
         _SCATTER,
         Part(
             Text("Accuracy", "预测精准度"),

@@ -1,5 +1,6 @@
 """How well the models predict: on the test rows, and by cross-validation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xl_tobnn import terms
@@ -31,7 +32,10 @@ def metric_format(draft: Draft, metric: str) -> str:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Methods × outputs on the same test rows, with the best of each column in bold."""
+    """Methods × outputs on the same test rows, with the best of each column in bold.
+
+    After TOB_COMPARE's `methods` come the workbook's own recommended model, which is slow to fit again, and the mean.
+    """
 
     methods: tuple[str, ...]
     metric: str
@@ -39,16 +43,21 @@ class Comparison:
 
     def __call__(self, sheet: Sheet) -> None:
         draft, label = sheet.draft, METRICS[self.metric]
-        options = f"methods={','.join(self.methods)}; metric={self.metric}"
+        options = f"methods={','.join(self.methods)},mean; metric={self.metric}"
         # With its split stated, the paper's row is the very model that the other tables show.
         given = f'paper_options&"split="&{draft.option("split")}'
         given += '&"; "&stepwise_options' * ("stepwise" in draft.study.steps)
-        table = sheet.result(
+        call = Call("TOB_COMPARE", ("known_y", "known_x", "test_y", "test_x"), options, given)
+        rows: list[Sequence[object]] = [
+            *draft.copies(len(self.methods) + 2, draft.outputs + 1, call, "test_values>0")
+        ]
+        scores = _on_complete_rows(draft, RECOMMENDED)
+        place = list(METRICS).index(self.metric) + 1
+        rows.insert(-1, [terms.RECOMMENDED, *(scores.link(place, j + 1) for j in range(draft.outputs))])
+        table = sheet.table(
             Text("{metric} of each method on the test rows", "各方法在验证样本上的{metric}", metric=label),
-            len(self.methods),
+            rows,
             [metric_format(draft, self.metric)] * (draft.outputs + 1),
-            Call("TOB_COMPARE", ("known_y", "known_x", "test_y", "test_x"), options, given),
-            needs="test_values>0",
             note=Text(
                 "The best is in bold. A model is useful only as far as it beats the mean baseline, which predicts "
                 "the training mean for every row.",
@@ -57,8 +66,8 @@ class Comparison:
             heads=sheet.outputs,
         )
         top, best = table.row + 2, "MAX" if self.metric == "accuracy" else "MIN"
-        is_best = f"=B{top}={best}(B${top}:B${top + len(self.methods) - 1})"
-        sheet.page.highlight(table.row + 1, 1, len(self.methods), draft.outputs, is_best, "bold")
+        is_best = f"=B{top}={best}(B${top}:B${top + table.rows - 2})"
+        sheet.page.highlight(table.row + 1, 1, table.rows - 1, draft.outputs, is_best, "bold")
         if self.chart:
             names, values = str(table.at(0, 1, 1, draft.outputs)), draft.feed(table.below(1, draft.outputs))
             series = [
@@ -67,6 +76,19 @@ class Comparison:
             ]
             caption = Text("{metric} by output", "各输出的{metric}", metric=label)
             sheet.figure(caption, [charts.dots(draft.book, series, None, None, label)], rows=10)
+
+
+def _on_complete_rows(draft: Draft, model: str) -> Cells:
+    """TOB_SCORE's table for the rows that TOB_COMPARE uses: those with every output measured."""
+    measured = draft.per_row("measured")
+    complete = draft.reserve(measured.rows, measured.columns)
+    for j in range(measured.columns):
+        values = [
+            f'IF(COUNT({measured.at(i, 0, 1, measured.columns)})={measured.columns},{measured.at(i, j)},"")'
+            for i in range(1, measured.rows)
+        ]
+        draft.work([str(measured.at(0, j)), *values], complete.at(0, j))
+    return draft.scored(len(METRICS) + 1, draft.outputs + 1, complete, draft.predicted(model), "show=table")
 
 
 @dataclass(frozen=True)

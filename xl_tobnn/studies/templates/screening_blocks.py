@@ -5,7 +5,7 @@ from xl_tobnn.analysis import statistic_cells as printing
 from xl_tobnn.analysis import stepwise_tables
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.charts import Series
-from xl_tobnn.studies.templates.draft import RECOMMENDED, Call
+from xl_tobnn.studies.templates.draft import RECOMMENDED, Call, Draft
 from xl_tobnn.studies.templates.formulas import DASH, Cells, live
 from xl_tobnn.studies.templates.sheet import Sheet
 from xl_tobnn.text import Text
@@ -13,6 +13,22 @@ from xl_tobnn.text import Text
 _RANGES = ("known_y", "measured_x")
 _STARS = Text("* P < 0.05, ** P < 0.01, two-tailed.", "* P<0.05，** P<0.01（双尾）。")
 _KEPT = Text("Kept", "是否保留")
+_MIV_NOTE = Text(
+    "MIV is the mean of prediction (input raised) − prediction (input lowered), in the output's units. "
+    "Inputs are ranked by the mean of |MIV| / output SD. It describes the model, not cause and effect. ",
+    "MIV 为“输入增大时的预测值 − 输入减小时的预测值”的平均，单位与输出相同；按 |MIV|/输出标准差的平均值排序。"
+    "MIV 描述的是模型，不代表因果关系。",
+)
+_CLOSE_RANKS = Text(
+    "The inputs kept are not the top ranks here: screening ranks them by itself, so their order is uncertain.",
+    "保留的变量与本表排序不完全一致：筛选时另行排序，说明这些变量的先后并不确定。",
+)
+
+
+def _kept_follows_rank(draft: Draft, ranks: Cells) -> Cells:
+    """MIV screening uses a rough fit of the model, and the settings may choose another measure."""
+    kept = f"{draft.kept.below(1)}={draft.words(terms.YES)}"
+    return draft.array(f"MAX(IF({kept},{ranks},0))<=SUM(IF({kept},1,0))")
 
 
 def _bar_rows(sheet: Sheet) -> int:
@@ -30,7 +46,7 @@ def _shown_matrix(sheet: Sheet, caption: Text, matrix: Cells, note: object, like
 
 
 def impact(sheet: Sheet) -> None:
-    """Mean impact values of the model that screening ranked by, which has every input. The strongest is first."""
+    """Mean impact values of a model that has every input. The strongest is first."""
     draft, outputs = sheet.draft, sheet.draft.outputs
     unscreened = draft.text_of(Call("TOB_TRAIN", ("known_y", "known_x"), given="unscreened_options"))
     model = draft.work([f'IF({draft.option("screen_method")}="same",{unscreened},{RECOMMENDED})'])
@@ -62,12 +78,10 @@ def impact(sheet: Sheet) -> None:
             for i in lines
         ],
         ["General", *[draft.error_format] * outputs, "0.0", "0.0", "0", "General"],
-        Text(
-            "MIV is the mean of prediction (input raised) − prediction (input lowered), in the output's units. "
-            "Inputs are ranked by the mean of |MIV| / output SD. It describes the model, not cause and effect.",
-            "MIV 为“输入增大时的预测值 − 输入减小时的预测值”的平均，单位与输出相同；按 |MIV|/输出标准差的平均值排序。"
-            "MIV 描述的是模型，不代表因果关系。",
+        live(
+            f'{draft.words(_MIV_NOTE)}&IF({_kept_follows_rank(draft, found.below(rank))},"",{draft.words(_CLOSE_RANKS)})'
         ),
+        note_like="\n\n",
         heads=[*sheet.outputs, Text("Contribution (%)", "相对贡献率（%）")],
         spans=[(1, outputs, Text("MIV", "平均影响值"))],
     )

@@ -153,11 +153,13 @@ def _write_models(draft: Draft, page: Page, row: int, given: dict[str, str], fix
     def without(*keys: str) -> str:
         return "&".join([*(part for key, part in given.items() if key not in keys), *fixed.values()])
 
+    # With no cv=, the recommended model tests itself on those same five folds, for less than refitting costs.
+    folds = [f'SUBSTITUTE({given["cv"]},"cv=5; ","")'] if "cv" in given else []
     made = {
         "paper_options": (Text("Options, paper's model", "论文模型的选项"), without()),
         "recommended_options": (
             Text("Options, recommended model", "推荐模型的选项"),
-            '"method=auto; "&' + without(*given.keys() - {"seed", "cv", "borrow"}),
+            "&".join(['"method=auto; "', *folds, without(*given.keys() - {"seed", "borrow"})]),
         ),
         "unscreened_options": (
             Text("Options, before screening", "筛选前模型的选项"),
