@@ -31,7 +31,7 @@ def test_a_workbook_gives_the_same_cells_and_trains_nothing(release, tmp_path):
     assert (report.ok, report.models_trained) == (True, 0)
     assert report.cells_calculated >= 6
     then, now = (cells(path, "Simulated") for path in (release / "book.xlsx", report.target))
-    assert now == [pytest.approx(row, rel=1e-11) for row in then]
+    pd.testing.assert_frame_equal(pd.DataFrame(now), pd.DataFrame(then), rtol=1e-11)
 
 
 def test_earlier_versions_of_a_named_model_open_too(release):
