@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,8 +25,12 @@ def shipped(study, lang):
 
 
 def other_rows(study, scale=1):
-    """Simulated rows that are not the template's own."""
-    return simulate(STUDIES[study], "en", scale, seed=7)
+    """Simulated rows that are not the template's own. Many rows get large plots, since each plot is a fold."""
+    plan = STUDIES[study]
+    labels = [
+        replace(label, every=120) if label.key == "plot" and scale > 1 else label for label in plan.labels
+    ]
+    return simulate(replace(plan, labels=labels), "en", scale, seed=7)
 
 
 def pasted(study, lang, path, training=None, test=None, settings=(), edit=None):

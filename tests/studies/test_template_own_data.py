@@ -110,8 +110,7 @@ def test_rows_set_aside_share_no_soil_sample_with_training_and_hold_every_grade(
         {tuple(row[grade + 1 : grade + 6]) for row in rows} for rows in (data.training, data.test)
     )
     assert not training & test
-    assert data.set_aside
-    assert len(data.test) == pytest.approx(36, abs=12 if not dropped else 0)
+    assert (len(data.test), data.set_aside) == (36, True)
     assert {row[grade] for row in data.test} == {"X2F", "C3F", "B2F"}
 
 

@@ -181,7 +181,7 @@ def test_settings_and_renamed_headers_reach_the_methods_paragraph(tmp_path):
     ):
         assert words in paragraph
     assert "simulated" not in paragraph
-    assert "estimated by" not in paragraph
+    assert "cross-validation" not in paragraph
     assert shown.text("Table 1.").endswith("Taste {y}")
 
 

@@ -13,9 +13,10 @@ _MODEL = Text(
 )
 _KINDS = Text("back-propagation (BP) network", "BP神经网络"), Text("model", "模型")
 _SCREENED = Text(
-    "The inputs were chosen from {count} candidates by {measure}, and chosen again within each cross-validation fold. ",
-    "输入变量由 {count} 个候选指标按{measure}筛选得到，交叉验证的每一折内均重新筛选。",
+    "The inputs were chosen from {count} candidates by {measure}{again}. ",
+    "输入变量由 {count} 个候选指标按{measure}筛选得到{again}。",
 )
+_AGAIN = Text(", and chosen again within each cross-validation fold", "，交叉验证的每一折内均重新筛选")
 _MEASURES = {
     "miv": Text("mean impact value (MIV, step ±{step})", "平均影响值（MIV，步长 ±{step}）"),
     "spearman": Text("Spearman correlation", "斯皮尔曼相关系数"),
@@ -62,7 +63,18 @@ _IF_USED = {
 def methods_paragraph(sheet: Sheet) -> None:
     draft = sheet.draft
     pieces = draft.work(_sentences(draft))
-    wording = [_SIMULATED, _MODEL, _KINDS[0], _SCREENED, _ACTIVATIONS, _TRAINED, _ENDED, _VALIDATED, _TESTED]
+    wording = [
+        _SIMULATED,
+        _MODEL,
+        _KINDS[0],
+        _SCREENED,
+        _AGAIN,
+        _ACTIVATIONS,
+        _TRAINED,
+        _ENDED,
+        _VALIDATED,
+        _TESTED,
+    ]
     longest = listed([*wording, *_IF_USED.values(), *sheet.inputs, *sheet.outputs], " ", "").say(draft.lang)
     sheet.heading(Text("Methods paragraph", "方法描述"))
     sheet.text(live(f'IF({draft.fact("topology")}="","",{pieces.joined()})'), like=longest)
@@ -89,11 +101,13 @@ def _sentences(draft: Draft) -> list[str]:
         ),
         outputs=_names(draft, ["TRUE"] * draft.outputs, draft.inputs),
     )
-    screened = [
-        f'IF({option("screen")}="{key}",'
-        f'{words(_SCREENED, count=draft.inputs, measure=words(measure, step=option("step")))},"")'
-        for key, measure in _MEASURES.items()
-    ]
+    again = f'IF({option("cv")}="none","",{words(_AGAIN)})'
+    screened = []
+    for key, measure in _MEASURES.items():
+        chosen = words(
+            _SCREENED, count=draft.inputs, measure=words(measure, step=option("step")), again=again
+        )
+        screened.append(f'IF({option("screen")}="{key}",{chosen},"")')
     layers = words(
         _ACTIVATIONS,
         hidden=option("activation"),

@@ -12,7 +12,7 @@ BATCH = Label("id", Text("Batch", "批次"), prefixes=("B", "N"), aliases=("批�
 SAMPLE = Label("id", Text("Sample", "样品编号"), prefixes=("S", "V"), aliases=("编号", "序号", "样品", "id"))
 YEAR = Label("year", Text("Year", "年份"), values=(2014, 2015, 2016, 2017), every=3, aliases=("年度",))
 PLOT = Label(
-    "plot", Text("Plot", "地块"), prefixes=("A", "B"), every=24, option="cv=group:", aliases=("田块",)
+    "plot", Text("Plot", "地块"), prefixes=("A", "B"), every=12, option="cv=group:", aliases=("田块",)
 )
 GRADE = Label("grade", Text("Grade", "等级"), values=("X2F", "C3F", "B2F"), option="by=", aliases=("部位",))
 
