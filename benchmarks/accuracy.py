@@ -139,7 +139,8 @@ def main(folder, timed):
             times["small" if len(x) <= SMALL else "large"].append(training_times(x, y))
     sets = pd.DataFrame(sets).T
     overall = sets.drop(columns=["covered", "width"]).apply(stats.gmean).sort_values()
-    print("\nAccuracy ratio:", ", ".join(f"{name} {ratio:.3f}" for name, ratio in overall.items()))
+    print(f"\nOur median ratio: {sets.ours.median():.3f}")
+    print("Accuracy ratio:", ", ".join(f"{name} {ratio:.3f}" for name, ratio in overall.items()))
     print(
         f"Covered at level={LEVEL}: {sets.covered.mean():.1%}. Mean width: {sets.width.mean():.2f} of regression's.\n"
     )

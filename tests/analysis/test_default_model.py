@@ -57,6 +57,12 @@ def test_an_exact_line_is_exact_beyond_the_data_too():
     assert model.fits[0].validation.verdicts == ("linear",)
 
 
+def test_an_absurd_input_does_not_give_an_absurd_prediction_from_noisy_data():
+    x, y = friedman(40, 2, 0)
+    wild = x[:1] + 1000 * np.eye(6)
+    assert np.abs(tob.train(x=x, y=y).predict(wild) - y.mean()).max() < 20 * np.ptp(y)
+
+
 def test_one_mistyped_output_does_less_harm_than_to_regression():
     rng = np.random.default_rng(0)
     x, new_x = rng.normal(size=(2, 40, 3))

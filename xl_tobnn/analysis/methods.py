@@ -1,6 +1,7 @@
 """Each method's way from features and outputs to a predictor."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from xl_tobnn.numerics.elm import fit_elm
 from xl_tobnn.numerics.network import Network, Predictor
 from xl_tobnn.numerics.regression import least_squares
 from xl_tobnn.numerics.scaling import Scaler, fit_scaler
+
+if TYPE_CHECKING:
+    from xl_tobnn.numerics.ensemble.fitting import Purpose
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Task:
     units: Ints
     stopping: Mask  # the validation rows, which stop training early and are not fitted
     validate: bool = False
-    rough: bool = False  # the fit only ranks the inputs
+    purpose: "Purpose" = "model"  # the recommended model spends less on a fold, or to rank inputs
 
 
 def fit_method(task: Task, features: Mask, settings: TrainOptions) -> Fitted:
@@ -59,7 +63,7 @@ def _auto(task: Task, settings: TrainOptions) -> Fitted:
     from xl_tobnn.numerics.ensemble import fit_ensemble
 
     ensemble = fit_ensemble(
-        task.x, task.y, units=task.units, seed=settings.seed, validate=task.validate, rough=task.rough
+        task.x, task.y, units=task.units, seed=settings.seed, validate=task.validate, purpose=task.purpose
     )
     return Fitted(ensemble.predictor, folds=ensemble.folds, held_out=ensemble.held_out)
 

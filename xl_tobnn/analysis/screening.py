@@ -46,7 +46,7 @@ def screen(samples: Samples, task: Task, settings: TrainOptions) -> tuple[int, .
 def _by_impact(samples: Samples, task: Task, settings: TrainOptions) -> Floats:
     layout, values = samples.layout, samples.values
     if settings.screen_method == "auto":
-        task = Task(task.x, task.y, samples.units(settings), np.zeros(len(samples), bool), rough=True)
+        task = Task(task.x, task.y, samples.units(settings), np.zeros(len(samples), bool), purpose="ranking")
     predictor = fit_method(task, np.ones(len(layout.features), bool), settings.for_screening()).predictor
     moving = layout.positions("number", "category")
     impact = impacts(

@@ -132,7 +132,9 @@ def _held_out(
 
         def refit(known: Samples, test: Samples) -> Floats:
             units = _units(known, inner)
-            task = Task(known.features, known.y, units, split_parts(units, inner) == VALIDATION)
+            task = Task(
+                known.features, known.y, units, split_parts(units, inner) == VALIDATION, purpose="fold"
+            )
             return _fit_kept(known, task, screen(known, task, inner), inner).predictor.predict(test.features)
 
         holdouts = cv_holdouts(seen, settings)

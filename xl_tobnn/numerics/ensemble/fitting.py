@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -38,9 +39,13 @@ class Effort:
     walked: float = 1.0  # the share of a chain's usual steps
 
 
-# A fold's model is made with less effort, so the held-out error errs on the high side.
-_FULL, _FOLD = Effort(4, 4, 6, 10), Effort(1, 5, 1, 3)
-_ROUGH = Effort(1, 4, 0, 3, most_nodes=150, walked=0.3)
+Purpose = Literal["model", "fold", "ranking"]
+_EFFORTS: dict[Purpose, Effort] = {
+    "model": Effort(chains=4, draws=4, nets=6, probes=10),
+    # Less effort than the model's, so the held-out error errs on the high side.
+    "fold": Effort(chains=1, draws=5, nets=1, probes=3),
+    "ranking": Effort(chains=1, draws=4, nets=0, probes=3, most_nodes=150, walked=0.3),
+}
 
 
 @dataclass(frozen=True)
@@ -51,20 +56,20 @@ class Ensemble:
 
 
 def fit_ensemble(
-    x: Floats, y: Floats, *, units: Ints, seed: int, validate: bool, rough: bool = False
+    x: Floats, y: Floats, *, units: Ints, seed: int, validate: bool, purpose: Purpose = "model"
 ) -> Ensemble:
-    """The predictor is the same with or without `validate`, and no fold's model sees anything of its fold.
-
-    A `rough` fit is many times quicker, and is enough to rank the inputs.
-    """
-    effort = _ROUGH if rough else _FULL
+    """The predictor is the same with or without `validate`, and no fold's model sees anything of its fold."""
+    effort = _EFFORTS[purpose]
     folds = random_folds(units, FOLDS, np.random.default_rng(seed)) if validate and np.ptp(units) else None
     apart = [] if folds is None else [folds == fold for fold in np.unique(folds)]
     if len(x) >= NET_ROWS:
         import_module("scipy.linalg")  # only a library that is already loaded can be held to one thread
     # The number of threads changes the order of sums, and so the model.
     with threadpool_limits(1, "blas"):
-        fits = [_Fit(x, y, effort, seed), *(_Fit(x[~rows], y[~rows], _FOLD, seed) for rows in apart)]
+        fits = [
+            _Fit(x, y, effort, seed),
+            *(_Fit(x[~rows], y[~rows], _EFFORTS["fold"], seed) for rows in apart),
+        ]
         walks = walk(
             [chain for fit in fits for chain in fit.chains], min(len(x), PROCESS_ROWS), effort.walked
         )
@@ -107,6 +112,7 @@ class _Fit:
             np.vstack([probes.rows, self.further_x]),
             np.vstack([wanted, self.further_y - beside.predict(self.further_x)]),
             np.r_[probes.weights, np.ones(len(self.further_x))],
+            np.array([process.error for process in processes]),
         )
         return Predictor(self.x_scaler, summed([layer, beside]), self.y_scaler)
 

@@ -14,7 +14,7 @@ _GENTLEST, _STEEPEST = 0.3, 2.0
 _OFF_CENTRE = 0.5
 _BEND_IGNORED = 0.2
 _NODES_PER_BEND, _MOST_BEND_NODES = 6, 150
-_DECAY = 3e-6
+_DECAY, _LINEAR_DECAY, _PRECISE = 3e-6, 3000, 0.1
 _BLOCK_ROWS = 2000
 
 
@@ -45,13 +45,18 @@ def bend_nodes(bend: Floats) -> Floats:
         return np.zeros((len(bend) + 1, 0))
     along, half = np.linspace(0, 1, count)[:, None], 0.5 / (count - 1)
     weights = 1 / (uncurve(along + half, bend) - uncurve(along - half, bend))
-    return np.vstack(
-        [np.hstack([np.diag(row) for row in weights]), -(weights * uncurve(along, bend)).ravel()]
-    )
+    # A last, gentle node carries a trend some way beyond the data.
+    weights = np.vstack([weights, np.full(len(bend), 0.5)])
+    centres = np.vstack([uncurve(along, bend), np.full(len(bend), 0.5)])
+    return np.vstack([np.hstack([np.diag(row) for row in weights]), -(weights * centres).ravel()])
 
 
-def imitate(nodes: Floats, x: Floats, y: Floats, weights: Floats) -> Network:
-    """Fits the output weights and the linear term by weighted ridge regression, a block of rows at a time."""
+def imitate(nodes: Floats, x: Floats, y: Floats, weights: Floats, errors: Floats) -> Network:
+    """Fits the output weights and the linear term by weighted ridge regression, a block of rows at a time.
+
+    The processes' `errors` set the decay. A precise process is followed closely; a noisy one leaves little to the
+    linear term, which alone would follow an absurd input without bound.
+    """
     count, size = nodes.shape[1], sum(nodes.shape)
     normal, moments = np.zeros((size, size)), np.zeros((size, y.shape[1]))
     for at in range(0, len(x), _BLOCK_ROWS):
@@ -63,6 +68,8 @@ def imitate(nodes: Floats, x: Floats, y: Floats, weights: Floats) -> Network:
         normal += features @ features.T
         moments += features @ (y[block] * weights[block, None])
     steepness = np.linalg.norm(nodes[:-1].T * x.std(axis=0), axis=1)
-    normal[np.diag_indices(size)] += _DECAY * len(x) * np.r_[0.3 + steepness, np.full(size - count, 1e-4)]
+    linear = _LINEAR_DECAY * np.mean(errors**2)
+    decay = np.r_[0.3 + steepness, np.full(x.shape[1], linear + 1e-4), 1e-4]
+    normal[np.diag_indices(size)] += _DECAY * min(1, (errors.min() / _PRECISE) ** 2 + 1e-3) * len(x) * decay
     solved = np.asarray(np.linalg.solve(normal, moments), np.float64)
     return Network(nodes[:-1], nodes[-1], solved[:count], solved[-1], solved[count:-1])

@@ -97,7 +97,8 @@ class Covariance:
         self.matrix += self.smooth
         self.matrix += self.rough
         self.matrix += 1
-        diagonal(self.matrix)[:] += noise
+        # The second term keeps the matrix regular in floating point, however strong the signal.
+        diagonal(self.matrix)[:] += noise + 1e-10 * diagonal(self.matrix)
 
     def gradient(self, misfit: Floats, bend_slope: Floats, noise_gradient: Floats) -> Floats:
         """Of the log evidence by the state, given `misfit` = K⁻¹y·(K⁻¹y)′ − K⁻¹. Overwrites the parts."""

@@ -11,9 +11,10 @@ from xl_tobnn.numerics.ensemble.kernel import Covariance, Kernel, diagonal, firs
 
 # Beyond this many rows, each step sees a block of them, so that its cost no longer grows.
 BLOCK = 100
-_FEWEST_STEPS, _STEPS, _BLOCK_STEPS = 40, 60, 150
+_FEWEST_STEPS, _STEPS, _BLOCK_STEPS = 40, 80, 150
 _STEP, _MOMENTUM, _MEMORY = 0.256, 0.57, 0.85
 _TEMPERATURE = 0.6
+_FARTHEST = 6  # prior standard deviations
 _TAILS = 8  # degrees of freedom of the Student-t noise
 _STACK_VALUES = 1 << 16
 _ABSENT = 1e30  # the noise of a row that only pads the stack
@@ -84,7 +85,7 @@ def _walk(chains: list[Chain], rows: int, steps: int) -> list[Walk]:
         stride = _STEP / np.sqrt(1 + curvature / (1 - _MEMORY ** (step + 1)))
         heat = np.sqrt(2 * stride * _TEMPERATURE * (1 - _MOMENTUM)) * seen
         velocity = _MOMENTUM * velocity + stride * (gradient - seen * state) + heat * kick
-        state = state + velocity
+        state = (state + velocity).clip(-_FARTHEST, _FARTHEST)
         states.append(state)
         errors.append(((weights[:, :, 0] / diagonal(inverse)) ** 2 * (absent[block] == 0)).sum(axis=1))
     kept = slice(int(_BURN * steps), None)
