@@ -75,7 +75,7 @@ _JUDGEMENTS = {
         "Clearly better than both linear regression and the mean.", "明显优于线性回归和均值基准。"
     ),
     "linear": Text(
-        "Clearly better than the mean, but not than linear regression.",
+        "Clearly better than the mean, but not clearly better than linear regression.",
         "明显优于均值基准，但并不明显优于线性回归。",
     ),
     "none": Text(

@@ -41,7 +41,7 @@ class Effort:
 
 Purpose = Literal["model", "fold", "ranking"]
 _EFFORTS: dict[Purpose, Effort] = {
-    "model": Effort(chains=4, draws=4, nets=6, probes=10),
+    "model": Effort(chains=4, draws=4, nets=6, probes=8, most_nodes=1400),
     # Less effort than the model's, so the held-out error errs on the high side.
     "fold": Effort(chains=1, draws=5, nets=1, probes=3),
     "ranking": Effort(chains=1, draws=4, nets=0, probes=3, most_nodes=150, walked=0.3),

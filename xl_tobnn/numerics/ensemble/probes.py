@@ -9,7 +9,7 @@ from xl_tobnn.numerics.ensemble.bends import curve, uncurve
 
 _NEIGHBOURS = 8
 # With this many rows, a new one is as likely to lie between neighbours as not.
-_DENSE_ROWS = 100
+_DENSE_ROWS = 200
 _ROW_WEIGHT, _WIDE_WEIGHT, _FAR_WEIGHT = 2.5, 0.5, 0.1
 _WIDE_SCATTER, _FAR_SCATTER, _FAR_REACH = 0.3, 0.5, 1.5
 
