@@ -251,10 +251,11 @@ def test_running_out_of_memory_is_one_line(tobnn, monkeypatch):
     assert tob.call("TOB_TRAIN", [[1], [5], [2], [7]], [[1], [2], [3], [9]]) == [[tob.CellError("#NUM!")]]
 
 
-def test_group_codes_that_are_equal_as_numbers_stay_apart(tobnn):
+@pytest.mark.parametrize("rows", [20, 1000])
+def test_group_codes_that_are_equal_as_numbers_stay_apart(tobnn, rows):
     levels = {"1.1": 0, "1.10": 50, "2.0": 100}
     lines = [
-        f"{code},{row},{level + 2 * row + row % 2}" for code, level in levels.items() for row in range(20)
+        f"{code},{row},{level + 2 * row + row % 2}" for code, level in levels.items() for row in range(rows)
     ]
     Path("codes.csv").write_text("\n".join(["brand,t,y", *lines, ""]))
     assert (

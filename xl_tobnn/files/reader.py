@@ -43,8 +43,9 @@ def read_table(
     area = Box.parse(range) if range else None
     _check_options(header_rows, decimal)
     decimal = _DECIMAL_MARKS[word(decimal)] if decimal else None
+    spelled = decimal == "," or bool(labels)
     with memory_errors():
-        grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter, decimal)
+        grids = _grids(path, None if sheet is None else str(sheet), encoding, delimiter, spelled)
         blocks = [block for grid in grids for block in _blocks(grid, area, header_rows, wanted)]
         block = _choose(blocks, wanted, path.name)
         if area is None:
@@ -77,8 +78,8 @@ def _why_names_are_missing(block: Block, wanted: Sequence[str]) -> Iterator[Text
 def read(path: PathLike, **options: Any) -> Any:
     """A data file's table as a DataFrame, indexed by the file's own row numbers.
 
-    The options are `sheet`, `range`, `header_rows`, `encoding`, `delimiter` and `decimal`. Notes on what
-    was left out are issued as a warning and kept in `attrs["notes"]`. A cell such as "未检出" or #DIV/0!
+    The options are `sheet`, `range`, `header_rows`, `encoding`, `delimiter`, `decimal` and `labels`. Notes on
+    what was left out are issued as a warning and kept in `attrs["notes"]`. A cell such as "未检出" or #DIV/0!
     stays as it is, so that using its column is an error.
     """
     import pandas
@@ -109,7 +110,7 @@ def _check_options(header_rows: int | None, decimal: str | None) -> None:
 
 
 def _grids(
-    path: Path, sheet: str | None, encoding: str | None, delimiter: str | None, decimal: str | None
+    path: Path, sheet: str | None, encoding: str | None, delimiter: str | None, spelled: bool
 ) -> Iterable[Grid]:
     """By what the file holds, since instruments also write plain text under the name .xls."""
     with file_errors(path), path.open("rb") as stream:
@@ -130,7 +131,7 @@ def _grids(
         )
     from xl_tobnn.files.reading.delimited import read_delimited
 
-    return [read_delimited(path, encoding, delimiter, decimal)]
+    return [read_delimited(path, encoding, delimiter, spelled)]
 
 
 def _blocks(grid: Grid, area: Box | None, header_rows: int | None, wanted: Sequence[str]) -> list[Block]:

@@ -25,7 +25,7 @@ _EXCEL_DELIMITER_LINE = re.compile(r'"?sep=(.)"?[,;]*(?:\r\n?|\n)', re.IGNORECAS
 _ONE_COLUMN = re.compile(r"[^\d,;\t\r\n][^,;\t\r\n]*(?:[\r\n]++-?\d*+(?:,\d*+)?)++")
 
 
-def read_delimited(path: Path, encoding: str | None, delimiter: str | None, decimal: str | None) -> Grid:
+def read_delimited(path: Path, encoding: str | None, delimiter: str | None, spelled: bool) -> Grid:
     with file_errors(path):
         limits.UNZIPPED_BYTES.check(path.stat().st_size)
         _check_cells(path)
@@ -41,7 +41,7 @@ def read_delimited(path: Path, encoding: str | None, delimiter: str | None, deci
     if declared := _EXCEL_DELIMITER_LINE.match(text):
         text, delimiter = text[declared.end() :], delimiter or declared[1]
     delimiter = _given_delimiter(delimiter) if delimiter else _likeliest_delimiter(text)
-    grid = grid_of(text, delimiter, path, decimal)
+    grid = grid_of(text, delimiter, path, spelled)
     grid.ends_abruptly = not text.endswith(("\n", "\r"))
     grid.guessed_encoding = "" if encoding or codec.lower().startswith("utf") else codec
     return grid

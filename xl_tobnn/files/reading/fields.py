@@ -27,8 +27,9 @@ _ROWS_PER_STEP = 1_000
 _READING = Text("Reading", "正在读取")
 
 
-def grid_of(text: str, delimiter: str, path: Path, decimal: str | None) -> Grid:
-    if decimal != "," and delimiter != " " and '"' not in text and text.count("\n") > 2 * _ROWS_PER_STEP:
+def grid_of(text: str, delimiter: str, path: Path, spelled: bool) -> Grid:
+    """`spelled` keeps each number's spelling in `typed`, which reading in bulk does not."""
+    if not spelled and delimiter != " " and '"' not in text and text.count("\n") > 2 * _ROWS_PER_STEP:
         grid = _in_bulk(text, delimiter, path)
         # Such cells are settled by how the other numbers are spelled, which reading in bulk forgets.
         if not ((grid.kinds == Kind.NUMERAL) | (grid.kinds == Kind.UNUSABLE)).any():
