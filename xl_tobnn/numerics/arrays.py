@@ -10,5 +10,6 @@ Mask = NDArray[np.bool_]
 
 def varies(columns: Floats) -> Mask:
     """Which columns are not constant. A spread within rounding error of the values is no spread."""
+    columns = np.asfortranarray(columns)  # numpy is slow down the columns of a narrow table in row order
     low, high = columns.min(axis=0), columns.max(axis=0)
     return np.asarray(high - low > 1e-13 * np.maximum(np.abs(low), np.abs(high)))

@@ -21,6 +21,7 @@ class Summary:
 
     @classmethod
     def of(cls, rows: Floats) -> "Summary":
+        rows = np.asfortranarray(rows)
         sd = np.where(varies(rows), rows.std(axis=0, ddof=min(1, len(rows) - 1)), 0.0)
         return cls(rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0), sd)
 

@@ -47,7 +47,8 @@ def select(x: Floats, y_column: Floats, enter: float = 0.05, remove: float = 0.1
     rounding = rounding_variances(x, length[:-1])
     swept = unit.T @ unit
     # Only a far row can dominate a column. Cross products keep too few digits for a smaller share.
-    far = np.abs(unit[:, :-1]).max(axis=0) ** 2 > 0.9 / max(1, rows // 20)
+    # If k rows hold 90% of a column's squares, its fourth powers sum to at least 0.9²/k.
+    far = np.einsum("ij,ij,ij,ij->j", *[unit[:, :-1]] * 4) > 0.81 / max(1, rows // 20)
     bulk = np.ones(inputs)
     if far.any():
         bulk[far] = bulk_shares(x[:, far]).clip(1e-8)

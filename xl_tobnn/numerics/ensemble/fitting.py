@@ -35,7 +35,7 @@ class Effort:
     draws: int  # of kernels, from each chain
     nets: int
     probes: int  # for each weight of the layer
-    most_nodes: int = 1000
+    most_nodes: int
     walked: float = 1.0  # the share of a chain's usual steps
 
 
@@ -43,7 +43,7 @@ Purpose = Literal["model", "fold", "ranking"]
 _EFFORTS: dict[Purpose, Effort] = {
     "model": Effort(chains=4, draws=4, nets=6, probes=8, most_nodes=1400),
     # Less effort than the model's, so the held-out error errs on the high side.
-    "fold": Effort(chains=1, draws=5, nets=1, probes=3),
+    "fold": Effort(chains=1, draws=5, nets=1, probes=3, most_nodes=750),
     "ranking": Effort(chains=1, draws=4, nets=0, probes=3, most_nodes=150, walked=0.3),
 }
 

@@ -56,7 +56,9 @@ def _networks(process: Process, x: Floats, y: Floats, count: int, rng: np.random
     scaler = fit_scaler(x, "zscore")
     z, t = scaler.apply(x), (y - y.mean()) / y.std()
     hidden = min(_MOST_HIDDEN, _MOST_NET_WEIGHTS // (inputs + 2), rows // 12)
-    quarter, process_errors = rng.permutation(rows) % _QUARTERS, (y - process.left_out()) / y.std()
+    quarter, process_errors = rng.permutation(rows) % _QUARTERS, np.zeros(rows)
+    contested = np.flatnonzero(quarter < count)
+    process_errors[contested] = (y[contested] - process.left_out(contested)) / y.std()
     members, agreement, disagreement = [], 0.0, 1e-30
     for member in range(count):
         net, apart = EvidenceNet(inputs, hidden, rng), quarter == member % _QUARTERS

@@ -53,10 +53,11 @@ class Process:
             np.dstack([self._curved(shares[at : at + block]) for at in range(0, len(shares), block)])
         )
 
-    def left_out(self) -> Floats:
-        """Each training row's prediction from the others, by the last kernel."""
-        precision = np.linalg.inv(self._covariance(self.states[-1:]).matrix[0]).diagonal()
-        return self._uncurved(self.problem.target - self.weights[-1:].mT / precision)
+    def left_out(self, rows: Ints) -> Floats:
+        """The prediction for each of these training rows from all the others, by the last kernel."""
+        covariance = self._covariance(self.states[-1:]).matrix[0]
+        precision = np.linalg.solve(covariance, np.eye(len(covariance))[:, rows])[rows].diagonal()
+        return self._uncurved(self.problem.target[rows] - self.weights[-1:, rows].mT / precision)
 
     def _covariance(self, states: Floats) -> Covariance:
         kernel = Kernel.of(states, self.problem.bends.symmetric)
