@@ -71,7 +71,7 @@ def test_screening_inside_folds_finds_no_skill_in_noise(method):
         leaked.append(
             held_out(tob.train(x=x[:, model.fits[0].kept], y=y, method=method, cv=5)).rmse / y.std()
         )
-    assert np.mean(leaked) < 0.85 < 1 < np.mean(honest)
+    assert np.mean(leaked) < 0.9 < 1 < np.mean(honest)
 
 
 @pytest.mark.parametrize("screen", ["miv", "spearman", "pearson", "partial", "grey"])

@@ -15,6 +15,7 @@ from xl_tobnn.analysis.model import Model
 from xl_tobnn.analysis.names import with_suggestion
 from xl_tobnn.analysis.options import Options, option_pairs
 from xl_tobnn.errors import CellError, DataError, OptionError, TobError, memory_errors
+from xl_tobnn.sheet.collector import collector_paused
 from xl_tobnn.sheet.registry import Function, registry
 from xl_tobnn.sheet.store import ModelStore
 from xl_tobnn.text import Lang, Text, language_of
@@ -34,6 +35,7 @@ def call(name: str, *arguments: Any, store: ModelStore | None = None) -> Grid:
     return evaluate(name, arguments, _python_store if store is None else store)[0]
 
 
+@collector_paused()
 def evaluate(name: str, arguments: Sequence[Any], store: ModelStore) -> tuple[Grid, Lang]:
     """As `call`, and also the language in which to show the `reason` of any error in the result."""
     given: dict[str, Any] = {}

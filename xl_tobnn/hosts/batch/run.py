@@ -1,6 +1,5 @@
 """Calculates one workbook and writes a copy that holds the new values and models."""
 
-import gc
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +19,7 @@ from xl_tobnn.hosts.batch.jobs import Job
 from xl_tobnn.hosts.batch.report import Remark, Report
 from xl_tobnn.hosts.batch.schedule import calculate
 from xl_tobnn.hosts.batch.targets import beside
+from xl_tobnn.sheet.collector import collector_paused
 from xl_tobnn.sheet.store import SHEET_NAME, ModelStore
 from xl_tobnn.text import Lang, Text, language_of, say, system_language
 
@@ -31,7 +31,7 @@ def run(source: PathLike, target: PathLike | None = None, *, in_place: bool = Fa
     `in_place=True`. A file that cannot be read or written raises `FileError`.
     """
     source = Path(source)
-    with open_archive(source) as archive, _collector_paused(), memory_errors():
+    with open_archive(source) as archive, collector_paused(), memory_errors():
         with _malformed_as_damaged(source):
             book = Workbook(Package(archive))
         target = _checked_target(source, target, in_place)
@@ -47,18 +47,6 @@ def run(source: PathLike, target: PathLike | None = None, *, in_place: bool = Fa
             if book.package.changed or not in_place:
                 _save(book, archive, target)
         return _report(source, target, book, jobs, store)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The cycle collector would walk millions of cells again and again, and free nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 @contextmanager
