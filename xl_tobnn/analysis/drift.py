@@ -114,7 +114,7 @@ class Drift:
         present = np.unique(groups).tolist()
         own = [(output, group, rows[groups == group]) for group in present]
         # A change common to all groups shows sooner in their rows together.
-        return [(output, None, rows), *own] if len(present) > 1 else own
+        return [*[(output, None, rows)] * (len(present) > 1), *own]
 
     def _track(self, output: int, group: int | None, rows: Ints, alpha: float) -> Track:
         from xl_tobnn.numerics import control

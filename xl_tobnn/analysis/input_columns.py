@@ -49,7 +49,7 @@ def read_inputs(table: Table, roles: dict[int, Role], definitions: tuple[str, ..
 def numbers_in(table: Table, columns: Sequence[int]) -> Floats:
     values, unusable = table.read_numbers(columns)
     if unusable.any():
-        row, at = np.argwhere(unusable)[0]
+        row, at = np.argwhere(unusable)[0].tolist()
         complaint = table.complaint(row, columns[at])
         if np.isnan(values[:, at]).all():
             complaint += Text(

@@ -117,7 +117,7 @@ class Profiles:
         )
         values = np.tile(start.values, (len(settings), 1))
         values[:, position] = settings
-        return values
+        return np.asarray(values)
 
     def __repr__(self) -> str:
         return str(self.summary.to_string(index=False))

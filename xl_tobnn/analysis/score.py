@@ -163,7 +163,7 @@ class Score:
                 name=name,
             )
         divisors = self._measured[rows, output] + (key in _OF_THE_TWO) * self._predicted[rows, output]
-        return self._zero_divisor(key, rows[np.argmin(np.abs(divisors))], output)
+        return self._zero_divisor(key, int(rows[np.argmin(np.abs(divisors))]), output)
 
     def _zero_divisor(self, key: str, row: int, output: int) -> Text:
         if key in _OF_THE_TWO:

@@ -77,4 +77,4 @@ def importance(impact: Impacts, step: str, output_sd: Floats) -> Floats:
     """
     effect = impact.absolute if step.endswith("sd") else np.abs(impact.signed)
     varying = output_sd > 0
-    return np.asarray((effect[:, varying] / output_sd[varying]).sum(axis=1) / max(1, varying.sum()))
+    return np.asarray((effect[:, varying] / output_sd[varying]).sum(axis=1) / max(1, int(varying.sum())))

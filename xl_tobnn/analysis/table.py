@@ -90,7 +90,7 @@ class Table:
         columns = range(self.width) if columns is None else columns
         values, unusable = self.read_numbers(columns)
         if unusable.any():
-            row, column = np.argwhere(unusable)[0]
+            row, column = np.argwhere(unusable)[0].tolist()
             raise DataError(self.complaint(row, columns[column]))
         return values
 

@@ -12,7 +12,7 @@ def f_test(f: ArrayLike, df_effect: ArrayLike, df_error: ArrayLike) -> Floats:
     """P(F > f). With one degree of freedom for the effect, this is the two-tailed test of t = √f."""
     from scipy.special import fdtrc
 
-    return np.asarray(fdtrc(df_effect, np.where(np.greater(df_error, 0), df_error, np.nan), f))
+    return np.asarray(fdtrc(df_effect, np.where(np.asarray(df_error) > 0, df_error, np.nan), f))
 
 
 def correlation_p(r: ArrayLike, df: ArrayLike) -> Floats:
@@ -33,7 +33,8 @@ def correlation_interval(
     r: ArrayLike, df: ArrayLike, level: float, *, ranked: bool = False
 ) -> tuple[Floats, Floats]:
     """tanh(atanh r ± z·se), se² = 1 / (df − 1) (Fisher), times 1 + r²/2 for ranks (Bonett and Wright)."""
-    variance = (1 + ranked * np.square(r) / 2) / np.where(np.greater(df, 1), np.subtract(df, 1), np.nan)
+    r, df = np.asarray(r), np.asarray(df)
+    variance = (1 + ranked * r**2 / 2) / np.where(df > 1, df - 1, np.nan)
     reach = -NormalDist().inv_cdf((1 - level) / 2) * np.sqrt(variance)
     with np.errstate(divide="ignore"):
         centre = np.arctanh(r)

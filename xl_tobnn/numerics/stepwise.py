@@ -106,4 +106,4 @@ def _f_to_enter(swept: Floats, inside: Mask, df: int, rounding: Floats, bulk: Fl
     vif_afterwards = squared_weights / tolerance - diagonal[inside, None]
     allowed &= (vif_afterwards * LEAST_TOLERANCE * bulk[inside, None] <= 1).all(axis=0)
     gain = swept[-1, :-1] ** 2 / tolerance
-    return np.where(allowed, gain * df / np.maximum(left - gain, EXACT_FIT), -1.0)
+    return np.asarray(np.where(allowed, gain * df / np.maximum(left - gain, EXACT_FIT), -1.0))

@@ -54,7 +54,7 @@ def _check_cells(path: Path) -> None:
         with path.open("rb") as stream:
             while chunk := stream.read(1 << 20):
                 marks += np.bincount(np.frombuffer(chunk, np.uint8), minlength=256)
-    limits.CELLS.check(marks[list(b"\t;,|")].max() + marks[list(b"\r\n")].max())
+    limits.CELLS.check(int(marks[list(b"\t;,|")].max() + marks[list(b"\r\n")].max()))
 
 
 def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str]:

@@ -137,7 +137,7 @@ def _grid(sheet: calamine.CalamineSheet, found: Survey, path: Path) -> Grid:
         filled = np.fromiter(chain.from_iterable(rows), object).reshape(len(rows), -1)
         cells[top : top + len(rows), left : left + filled.shape[1]] = filled
     kinds = kinds_of(cells.ravel().tolist()).reshape(cells.shape)
-    for place in map(tuple, np.argwhere(kinds == Kind.UNUSABLE)):
+    for place in map(tuple, np.argwhere(kinds == Kind.UNUSABLE).tolist()):
         if isinstance(cells[place], calamine.CellError):
             cells[place] = CellError(cells[place].value)
     cells[kinds == Kind.EMPTY] = None
