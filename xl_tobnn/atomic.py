@@ -75,3 +75,14 @@ def refuse_overwriting(output: PathLike, *inputs: PathLike) -> None:
                     path=output,
                 )
             )
+
+
+def require_xlsx(path: PathLike) -> None:
+    if Path(path).suffix.lower() != ".xlsx":
+        raise FileError(
+            Text(
+                "Cannot write {path}: the name must end in .xlsx.",
+                "无法写入 {path}：文件名应以 .xlsx 结尾。",
+                path=path,
+            )
+        )

@@ -49,6 +49,12 @@ def listed(items: Iterable[object], en: str = ", ", zh: str = "、") -> Text:
     return Text(en.join(say(item, "en") for item in items), zh.join(say(item, "zh") for item in items))
 
 
+def some(items: Iterable[object], most: int = 8) -> Text:
+    """The first `most` as a list, with an ellipsis if there are more."""
+    items = list(items)
+    return listed(items if len(items) <= most else [*items[:most], "…"])
+
+
 def language_of(names: Iterable[object]) -> Lang:
     """Chinese when any of the names is."""
     return "zh" if any(isinstance(name, str) and _CHINESE.search(name) for name in names) else "en"

@@ -11,7 +11,7 @@ from xl_tobnn.analysis.names import find, is_among, name_and_unit, with_suggesti
 from xl_tobnn.analysis.option_values import YES_NO, word
 from xl_tobnn.analysis.table import as_table, is_pandas
 from xl_tobnn.errors import CellError, DataError
-from xl_tobnn.text import Text, listed, shortened
+from xl_tobnn.text import Text, shortened, some
 
 Kind = Literal["range", "equal", "max", "min", "lock", "now"]
 
@@ -227,7 +227,7 @@ class ConditionReader:
             "无法识别 {source} 中的“{typed}”。此处可用的列有：{names}。",
             typed=shortened(str(typed), 60),
             source=self.source,
-            names=listed([*self.names[:12], *"…"[: len(self.names) > 12]]),
+            names=some(self.names, 12),
         )
         name = re.split(r"[\s<>=≥≤:]", plain(str(typed)))[0]
         known = is_among(name[:_LONGEST], self.names)

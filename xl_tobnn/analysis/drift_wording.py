@@ -8,7 +8,7 @@ from xl_tobnn.analysis.drift import FEWEST_TO_CLEAR, Drift, Track
 from xl_tobnn.analysis.validation import root_mean_square
 from xl_tobnn.numerics import control
 from xl_tobnn.numerics.arrays import Mask
-from xl_tobnn.text import Text, listed
+from xl_tobnn.text import Text, some
 
 _MOST_NAMED = 6
 
@@ -184,4 +184,4 @@ def _rows(drift: Drift, rows: Mask) -> Text:
 
 
 def _few(items: list[Text] | list[str]) -> Text:
-    return listed([*items[:_MOST_NAMED], *"…"[: len(items) > _MOST_NAMED]])
+    return some(items, _MOST_NAMED)

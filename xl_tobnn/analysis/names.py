@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from xl_tobnn.analysis.cells import plain
 from xl_tobnn.errors import DataError
-from xl_tobnn.text import Text, listed
+from xl_tobnn.text import Text, listed, some
 
 _BRACKETS = str.maketrans("[]【】〔〕", "()()()")
 # A unit in brackets, after a slash as Chinese journals write it (总糖/%), or a bare percent sign.
@@ -100,7 +100,7 @@ def locate(wanted: str, names: Sequence[str], where: object) -> int:
             "{where} 中没有“{wanted}”列。现有的列为：{names}。",
             where=where,
             wanted=wanted,
-            names=listed([*names[:12], *"…"[: len(names) > 12]]),
+            names=some(names, 12),
         )
         raise DataError(with_suggestion(missing, wanted, names))
     return position

@@ -20,6 +20,10 @@ from xl_tobnn.text import Text, listed, say
 UNUSUAL = Text("Unusual combination of inputs", "输入变量的组合异常")
 
 
+def bound_title(output: str, end: Text) -> Text:
+    return Text("{name} {end}", "{name}{end}", name=output, end=end)
+
+
 def outside(ranges: Text | str) -> Text:
     return Text("Outside the training range: {ranges}", "超出建模范围：{ranges}", ranges=ranges)
 
@@ -149,11 +153,7 @@ class Forecast:
             return list(outputs), self.values if show == "value" else self.bounds()[show == "upper"]
         if not self.model.has_intervals:
             return [*outputs, terms.FLAG], self.values
-        ends = [
-            Text("{name} {end}", "{name}{end}", name=name, end=end)
-            for end in (terms.LOWER, terms.UPPER)
-            for name in outputs
-        ]
+        ends = [bound_title(name, end) for end in (terms.LOWER, terms.UPPER) for name in outputs]
         return [*outputs, *ends, terms.FLAG], np.hstack([self.values, *self.bounds()])
 
 

@@ -22,7 +22,9 @@ def check_workload(
     groups = int(samples.groups.max()) + 2 - len(samples.thin_groups) if settings.by else 1
     limits.FITS.check(trainings * groups, _ADVICE)
     if settings.method == "auto":
-        limits.REFITTED_ROWS.check(trainings * outputs * min(rows, 2000), _ADVICE)
+        from xl_tobnn.numerics.ensemble.fitting import PROCESS_ROWS
+
+        limits.REFITTED_ROWS.check(trainings * outputs * min(rows, PROCESS_ROWS), _ADVICE)
     if settings.method not in (*TRAINERS, "elm"):
         return
     networks, outputs = (outputs, 1) if settings.networks == "separate" else (1, outputs)

@@ -1,6 +1,5 @@
 """tobnn predict."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +14,7 @@ from xl_tobnn.cli.data_options import (
     put_rows,
     reads_data,
 )
+from xl_tobnn.cli.model_options import ModelPath
 from xl_tobnn.errors import speaking
 
 
@@ -26,9 +26,7 @@ def register(app: typer.Typer) -> None:
 
 @reads_data
 def predict(
-    model_path: Annotated[
-        Path, typer.Argument(metavar="MODEL", help=words("A .json model file.", ".json 模型文件。"))
-    ],
+    model_path: ModelPath,
     data: DataPath,
     reading: Reading,
     output: RowsPath = None,

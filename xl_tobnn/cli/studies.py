@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from xl_tobnn import atomic, progress
+from xl_tobnn import atomic
 from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.cli.data_options import DataPath, Reading, column_names, reads_data
 from xl_tobnn.errors import DataError, FileError, OptionError, speaking
@@ -18,7 +18,6 @@ from xl_tobnn.text import Lang, Text, language_of, listed, system_language
 if TYPE_CHECKING:
     from xl_tobnn.studies.templates.study import Data, Label, Variable
 
-_WORKBOOKS = Text("Workbooks", "工作簿")
 _LANGUAGE_HELP = words("The workbook's language.", "工作簿的语言。")
 
 StudyName = Annotated[
@@ -222,14 +221,7 @@ def _columns(data: "Data", lang: Lang) -> Iterator[Text]:
 
 def _check_output(output: Path, *inputs: Path) -> None:
     atomic.refuse_overwriting(output, *inputs)
-    if output.suffix.lower() != ".xlsx":
-        raise FileError(
-            Text(
-                "Cannot write {path}: the name must end in .xlsx.",
-                "无法写入 {path}：文件名应以 .xlsx 结尾。",
-                path=output,
-            )
-        )
+    atomic.require_xlsx(output)
     with atomic.file_errors(output):
         output.parent.stat()
 
@@ -246,7 +238,7 @@ def _write(books: "dict[Path, tuple[str, Lang, Data | None]]") -> list[str]:
             write_template(name, draft, lang, data)
         statuses = []
         outcomes = run_all([(draft, None) for draft in drafts], os.cpu_count() or 1)
-        for done, (draft, outcome) in enumerate(outcomes, 1):
+        for draft, outcome in outcomes:
             if isinstance(outcome, Text):
                 raise FileError(outcome)
             mark, status = read_status(draft)
@@ -255,5 +247,4 @@ def _write(books: "dict[Path, tuple[str, Lang, Data | None]]") -> list[str]:
             with atomic.replacing(drafts[draft]) as stream:
                 stream.write(draft.read_bytes())
             statuses.append(status)
-            progress.report(_WORKBOOKS, done, len(drafts))
     return statuses

@@ -12,7 +12,7 @@ from xl_tobnn.cli.console import tell, warn, words
 from xl_tobnn.cli.data_options import DataPath, Reading, column_names, reads_data
 from xl_tobnn.cli.model_options import ModelPath, ReportPath, check_report, wrote_report
 from xl_tobnn.errors import OptionError, speaking
-from xl_tobnn.text import Text, language_of, listed, say, system_language
+from xl_tobnn.text import Text, language_of, listed, say, some, system_language
 
 if TYPE_CHECKING:
     from xl_tobnn.analysis.model import Model
@@ -102,7 +102,6 @@ def _train(
     from xl_tobnn.analysis.samples import prepare
     from xl_tobnn.analysis.training import train_on
     from xl_tobnn.files.columns import choose_columns
-    from xl_tobnn.files.reading.extraction import some
 
     _check_output(data, output)
     check_report(report, data, output)

@@ -11,10 +11,10 @@ from xl_tobnn.analysis.names import is_among
 from xl_tobnn.analysis.option_values import word
 from xl_tobnn.atomic import PathLike, file_errors
 from xl_tobnn.errors import DataError, FileError, OptionError, memory_errors
-from xl_tobnn.files.reading.extraction import DataFile, extract, some
+from xl_tobnn.files.reading.extraction import DataFile, extract
 from xl_tobnn.files.reading.grid import Box, Grid, Kind
 from xl_tobnn.files.reading.layout import Block, block_in, find_blocks, is_minor
-from xl_tobnn.text import Text, language_of
+from xl_tobnn.text import Text, language_of, some
 
 __all__ = ["DataFile", "read", "read_table"]
 

@@ -30,8 +30,8 @@ def summarise(residuals: Floats) -> Floats:
 def half_width(summary: Floats, level: float) -> Floats:
     """(outputs,): prediction ± this covers about `level` of new rows. Linear in the normal quantile."""
     wanted = _normal_quantile(level)
-    shares = [np.interp(wanted, _KNOTS, np.r_[0, unit]) for unit in np.eye(len(LEVELS))]
-    return np.asarray(shares @ summary * max(1, wanted / _KNOTS[-1]))
+    widths = [np.interp(wanted, _KNOTS, [0, *output]) for output in summary.T.tolist()]
+    return np.asarray(np.multiply(widths, max(1, wanted / _KNOTS[-1])))
 
 
 def _normal_quantile(level: float) -> float:

@@ -8,10 +8,9 @@ from xl_tobnn.analysis.measured_rows import MeasuredRows
 from xl_tobnn.analysis.model import NO_HELD_OUT_ERROR, Model
 from xl_tobnn.analysis.model_parts import Group
 from xl_tobnn.analysis.model_summary import LABELS, summary_table
-from xl_tobnn.files.reading.extraction import some
 from xl_tobnn.numerics.arrays import Floats
 from xl_tobnn.numerics.control import LIMIT
-from xl_tobnn.text import Text, listed, say
+from xl_tobnn.text import Text, listed, say, some
 
 # Held-out errors this many times those of training mean that the fit is mostly memory.
 _OVERFIT = 3.0

@@ -7,13 +7,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from xl_tobnn import terms
 from xl_tobnn.analysis.cells import Rows
-from xl_tobnn.atomic import PathLike
-from xl_tobnn.errors import CellError, FileError, speaking
+from xl_tobnn.atomic import PathLike, require_xlsx
+from xl_tobnn.errors import CellError, speaking
 from xl_tobnn.studies import charts
 from xl_tobnn.studies.page import LINE_POINTS, ROW_PIXELS, Book, line_count, new_book
 from xl_tobnn.text import Lang, Text, say
@@ -181,21 +180,10 @@ def _number_format(value: object) -> str:
     return "0" if power > 3 else "0." + "0" * max(2, 3 - power)
 
 
-def _check_suffix(path: PathLike) -> None:
-    if Path(path).suffix.lower() != ".xlsx":
-        raise FileError(
-            Text(
-                "Cannot write a report to {path}: the name must end in .xlsx.",
-                "无法把报告写入 {path}：文件名应以 .xlsx 结尾。",
-                path=path,
-            )
-        )
-
-
 @contextmanager
 def new_report(path: PathLike, lang: Lang, name: Text, subtitle: Text | str) -> Iterator[ReportSheet]:
     with speaking(lang):
-        _check_suffix(path)
+        require_xlsx(path)
         with new_book(path, lang, name) as book:
             sheet = ReportSheet(book, name)
             sheet.title(name, subtitle)

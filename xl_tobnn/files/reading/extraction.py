@@ -1,7 +1,7 @@
 """A table found on a sheet, cut down to its samples, with a note on everything left out."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from xl_tobnn.files.reading.layout import Block
 from xl_tobnn.files.reading.number_forms import convert_numbers
 from xl_tobnn.files.reading.samples import summary_rows, unfilled_rows, unlabelled_summaries
 from xl_tobnn.numerics.arrays import Ints
-from xl_tobnn.text import Text, listed, shortened
+from xl_tobnn.text import Text, listed, shortened, some
 
 _MOST_LISTED = 8
 _REMARKS = re.compile(r"[备備附]\s*[注註]|[说說]明|remark|note|comment", re.IGNORECASE)
@@ -28,11 +28,6 @@ class DataFile:
 
     table: Table
     notes: list[Text]
-
-
-def some(items: Iterable[object]) -> Text:
-    items = list(items)
-    return listed(items if len(items) <= _MOST_LISTED else [*items[:_MOST_LISTED], "…"])
 
 
 def extract(block: Block, source: str, labels: Sequence[str], decimal: str | None) -> DataFile:
@@ -51,7 +46,7 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
     merged = _fill_merged(grid, rows, columns, (table.cells, typed, kinds))
     notes += convert_numbers(table, typed, kinds, decimal)
     for column, name in enumerate(names or ()):
-        if any(is_among(label, [name]) for label in labels):
+        if _is_label(name, labels):
             # As numbers, the codes 1.1 and 1.10 would be one group.
             coded = kinds[:, column] >= Kind.NUMERAL
             table.cells[coded, column] = typed[coded, column]
@@ -83,13 +78,18 @@ def extract(block: Block, source: str, labels: Sequence[str], decimal: str | Non
     return DataFile(table, notes + _fill_group_labels(table, kinds, labels, merged))
 
 
+def _is_label(name: str, labels: Sequence[str]) -> bool:
+    return any(is_among(label, [name]) for label in labels)
+
+
 def _quoted(labels: dict[int, str]) -> Text:
-    return some(
+    quoted = (
         Text('row {row} "{text}"', "第 {row} 行“{text}”", row=row + 1, text=shortened(tidy(label), 24))
         if label
         else Text("row {row}", "第 {row} 行", row=row + 1)
         for row, label in sorted(labels.items())[: _MOST_LISTED + 1]
     )
+    return some(quoted, _MOST_LISTED)
 
 
 def _sample_rows(block: Block) -> tuple[Ints, dict[int, str], dict[int, str]]:
@@ -205,7 +205,7 @@ def _fill_group_labels(
         leads = column not in numeric and column < numeric.max(initial=0) and not _REMARKS.search(name)
         starts = table.cells[given, column]
         # A label typed twice in a row shows that the blanks between are not dittos.
-        if (leads or any(is_among(label, [name]) for label in labels)) and (starts[1:] != starts[:-1]).all():
+        if (leads or _is_label(name, labels)) and (starts[1:] != starts[:-1]).all():
             table.cells[:, column] = starts[np.cumsum(given) - 1]
             filled_in.append(name)
     note = Text(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from xl_tobnn import terms
 from xl_tobnn.analysis.model import Model
-from xl_tobnn.analysis.prediction import UNUSUAL, outside
+from xl_tobnn.analysis.prediction import UNUSUAL, bound_title, outside
 from xl_tobnn.studies.export.lookups import Lookups
 from xl_tobnn.studies.export.network import scaled_outputs
 from xl_tobnn.studies.export.parameters import Parameters
@@ -52,7 +52,7 @@ def calculate(
         f'IF({ready},SUMSQ(MMULT({row.features}-{numbers.mean.of(fit)},{numbers.whitening.of(fit)})),"")',
     )
     warning = _warning(working, model, numbers, row, distance)
-    bounds = _bounds(working, model, numbers, row, values, distance) if model.has_intervals else None
+    bounds = _bounds(working, model, numbers, row, values) if model.has_intervals else None
     lower, upper = bounds or (values, values)
     judgements = [
         working.step(
@@ -74,12 +74,8 @@ def judgement_title(output: str) -> Text:
     return Text("{name} Result", "{name}判定", name=output)
 
 
-def bound_title(output: str, end: Text) -> Text:
-    return Text("{name} {end}", "{name}{end}", name=output, end=end)
-
-
 def _bounds(
-    working: Working, model: Model, numbers: Parameters, row: Reading, values: Span, distance: Span
+    working: Working, model: Model, numbers: Parameters, row: Reading, values: Span
 ) -> tuple[Span, Span]:
     """As `Forecast.bounds`."""
     half = numbers.half_width.of(row.fit)

@@ -13,8 +13,9 @@ from xlsxwriter.utility import quote_sheetname, xl_col_to_name
 from xl_tobnn import terms
 from xl_tobnn.analysis import derived
 from xl_tobnn.analysis.model import Model
+from xl_tobnn.analysis.prediction import bound_title
 from xl_tobnn.studies.export import sheet_names
-from xl_tobnn.studies.export.calculation import Results, bound_title, judgement_title
+from xl_tobnn.studies.export.calculation import Results, judgement_title
 from xl_tobnn.studies.export.self_check import AGREES
 from xl_tobnn.studies.export.specification import BAD_LIMITS, DOUBTFUL, FAIL, PASS
 from xl_tobnn.studies.export.working import Span

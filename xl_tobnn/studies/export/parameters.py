@@ -12,7 +12,7 @@ from xl_tobnn.analysis.prediction import training_range
 from xl_tobnn.analysis.weight_tables import BIAS, NODE
 from xl_tobnn.studies.export import sheet_names
 from xl_tobnn.studies.page import Book, Page
-from xl_tobnn.text import Text, listed
+from xl_tobnn.text import Text, listed, some
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ class Parameters:
         rows = [header]
         for fit, block in enumerate(blocks):
             served = [group.label for group in groups if group.fit == fit and group.label]
-            title = [listed([*served[:3], *"…"[: len(served) > 3]])] if served else []
+            title = [some(served, 3)] if served else []
             rows += [[listed([*title, *filter(None, row[:1])], ": ", "："), *row[1:]] for row in block]
         for column in range(1, len(header)):
             page.fit(column, 21)

@@ -1,14 +1,14 @@
 """Puts the exported workbook's sheets together."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from xl_tobnn.analysis.model import Model
-from xl_tobnn.analysis.option_values import number, whole
+from xl_tobnn.analysis.operating_point import interval_level
+from xl_tobnn.analysis.option_values import whole
 from xl_tobnn.analysis.options import Options, option
-from xl_tobnn.atomic import PathLike
-from xl_tobnn.errors import FileError, speaking
+from xl_tobnn.atomic import PathLike, require_xlsx
+from xl_tobnn.errors import speaking
 from xl_tobnn.studies.export import sheet_names as names
 from xl_tobnn.studies.export.about import write_about
 from xl_tobnn.studies.export.calculation import calculate
@@ -25,11 +25,7 @@ from xl_tobnn.text import Lang, Text
 @dataclass(frozen=True)
 class ExportOptions(Options):
     rows: int = option(300, whole(1, 100_000), Text("The rows ready for typing.", "可供输入的行数。"))
-    level: float = option(
-        0.95,
-        number(0, 1, open_low=True, open_high=True),
-        Text("The intervals' coverage.", "预测区间的置信水平。"),
-    )
+    level: float = interval_level()
 
 
 def export(
@@ -47,7 +43,7 @@ def export(
     """
     options = ExportOptions.parse({"rows": rows, "level": level, "lang": lang})
     with speaking(language := options.lang or model.lang):
-        _refuse_other_kinds(Path(path))
+        require_xlsx(path)
         lower, upper = read_limits(model, limits)
         with new_book(path, language, model.name) as book:
             entry = EntrySheet(book.page(names.PREDICT, landscape=True), model, options.rows)
@@ -65,14 +61,3 @@ def export(
             for page in book.pages[1:]:
                 # No password: this only guards against a slip. The first sheet must take any paste.
                 page.raw.protect("", {"format_columns": True, "format_rows": True})
-
-
-def _refuse_other_kinds(path: Path) -> None:
-    if path.suffix.lower() != ".xlsx":
-        raise FileError(
-            Text(
-                "Cannot write {path}: the name must end in .xlsx.",
-                "无法写入 {path}：文件名应以 .xlsx 结尾。",
-                path=path,
-            )
-        )

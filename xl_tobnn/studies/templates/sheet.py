@@ -132,7 +132,7 @@ class Sheet:
         **look: Any,
     ) -> Cells:
         """A table that is one TOB_ result, with `rows` under its header."""
-        formulas = self.draft.copies(rows + 1, len(formats), call, look.pop("needs", "TRUE"))
+        formulas = self.draft.copies(rows + 1, len(formats), call)
         return self.table(caption, formulas, formats, note, **look)
 
     def figure(self, caption: Caption, pictures: Sequence[Any], across: int = 1, rows: int = 12) -> None:
